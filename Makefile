@@ -1,0 +1,106 @@
+VERSION ?= 0.1.0
+# example.com is a placeholder: set REGISTRY to one that you can push to.
+REGISTRY ?= example.com
+IMG ?= $(REGISTRY)/webapp-operator:$(VERSION)
+BUNDLE_REPOSITORY ?= $(REGISTRY)/webapp-operator-bundle
+IMAGE_ARCHS ?= amd64 arm64
+DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+RELEASE_FLAGS ?= -trimpath
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := help
+MAKEFLAGS += --no-print-directory
+export CGO_ENABLED := 0
+
+LDFLAGS := -X example.com/webapp-operator/internal/version.Version=$(VERSION)
+CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kube-scheduler kubectl
+NODE := $(CONTROL_PLANE) kubelet kube-proxy kustomize helm
+MANIFESTS = bin/kustomize build config/$(1) | sed 's|image: example.com/webapp-operator$$|image: $(IMG)|'
+OVERLAY ?= default
+
+.PHONY: help FORCE
+help: ## List the targets.
+	@awk -F ':.*## ' '/^##@/ {printf "\n%s\n", substr($$0, 5)} /^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
+
+bin/%: FORCE
+	@hack/install $*
+
+##@ Try it
+.PHONY: build demo run deploy undeploy
+
+build: ## Build bin/helm-operator.
+	go build -ldflags '$(LDFLAGS)' -o bin/helm-operator ./cmd/helm-operator
+
+demo: build $(addprefix bin/,$(CONTROL_PLANE) kwok helm) ## Walk through the operator on a throwaway cluster. ONCE=1 exits afterwards.
+	@go build -o bin/demo ./test/demo
+	@bin/demo $(if $(ONCE),-once)
+
+run: build ## Run the operator against the current cluster. ARGS are its flags.
+	bin/helm-operator run --install-crds --metrics-bind-address=127.0.0.1:8080 --health-probe-bind-address=127.0.0.1:8081 $(ARGS)
+
+deploy: bin/kustomize bin/kubectl ## Install IMG into the current cluster, from config/OVERLAY.
+	$(call MANIFESTS,$(OVERLAY)) | bin/kubectl apply --server-side -f -
+
+undeploy: bin/kustomize bin/kubectl ## Remove the operator. The CRD and the apps stay.
+	$(call MANIFESTS,$(OVERLAY)) | bin/kubectl delete --ignore-not-found -l app.kubernetes.io/name=webapp-operator -f -
+
+##@ Check it
+.PHONY: lint test e2e scorecard bench generate check-generated
+
+lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, shellcheck and helm lint.
+	bin/golangci-lint run
+	go vet -tags e2e ./...
+	git grep --untracked -lE '^#!/usr/bin/env bash' -- .ci hack test | xargs bin/shellcheck
+	bin/helm lint --strict helm-charts/webapp --set image=nginx:1.27
+
+test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm kustomize promtool crdify stock-helm-operator) ## Run unit and integration tests with the race detector.
+	CGO_ENABLED=1 go test -race -timeout 30m $(ARGS) ./...
+
+# Without -trimpath the image's binary comes from the same compiled packages as everything else.
+e2e: $(addprefix bin/,$(NODE) $(if $(E2E_KUBECONFIG),,operator-sdk scorecard-test olm catalog cpb opm)) ## Test on real pods: as root on Linux, or on E2E_KUBECONFIG.
+	$(MAKE) image IMAGE_ARCHS=$$(go env GOARCH) RELEASE_FLAGS=
+	E2E_IMAGE=$(IMG) go test -tags e2e -count 1 -p 1 -timeout 45m -v $(ARGS) $(or $(E2E_PACKAGES),./test/e2e $(if $(E2E_KUBECONFIG),,./test/e2e/bundle))
+
+scorecard: ## Run operator-sdk scorecard on a real node, as root on Linux.
+	$(MAKE) e2e E2E_PACKAGES=./test/e2e/bundle ARGS='-run TestScorecard'
+
+bench: $(addprefix bin/,$(CONTROL_PLANE) kwok helm stock-helm-operator) ## Measure against the SDK's helm-operator. ARGS are its flags.
+	go run ./test/bench $(ARGS)
+
+generate: ## Generate the CRD, the chart's schema and the API page.
+	go run ./hack/schemagen
+
+check-generated: ## Fail if generate or bundle would change a file.
+	hack/unchanged $(MAKE) generate bundle
+
+##@ Release it
+.PHONY: image bundle check-upgrade catalog dist freeze
+
+image: $(IMAGE_ARCHS:%=dist/linux/%/helm-operator) ## Build IMG as dist/image.tar, without Docker. PUSH=1 pushes it too.
+	go run ./hack/mkimage -name $(IMG) -output dist/image.tar $(if $(PUSH),-push) $(foreach arch,$(IMAGE_ARCHS),$(arch)=dist/linux/$(arch)/helm-operator)
+
+dist/%/helm-operator: FORCE
+	GOOS=$(*D) GOARCH=$(*F) go build $(RELEASE_FLAGS) -ldflags '-s -w $(LDFLAGS)' -o $@ ./cmd/helm-operator
+
+bundle: bin/kustomize bin/operator-sdk ## Generate and validate the OLM bundle.
+	$(call MANIFESTS,manifests) | hack/bundle $(VERSION)
+
+check-upgrade: bin/crdify bin/kustomize ## Fail if OLM would refuse to upgrade the last release to bundle/.
+	hack/check-upgrade releases/$$(ls releases | sort -V | tail -n 1) bundle
+
+catalog: bin/opm ## Write a file-based catalog of releases/ and bundle/ to dist/catalog.
+	hack/catalog dist/catalog $(BUNDLE_REPOSITORY) $(filter-out releases/$(VERSION),$(wildcard releases/*)) bundle
+
+dist: $(DIST_PLATFORMS:%=dist/%/helm-operator) bin/kustomize bin/helm ## Write archives, install.yaml, the chart and checksums to dist/release.
+	rm -rf dist/release && mkdir dist/release
+	for platform in $(DIST_PLATFORMS); do \
+		tar -czf dist/release/helm-operator_$(VERSION)_$${platform/\//_}.tar.gz LICENSE README.md -C dist/$$platform helm-operator; \
+	done
+	$(call MANIFESTS,default) >dist/release/install.yaml
+	bin/helm package helm-charts/webapp --destination dist/release
+	cd dist/release && sums=$$(shasum -a 256 -- *) && echo "$$sums" >checksums.txt
+
+freeze: bundle ## Record bundle/ as the release VERSION, which later ones must be able to replace.
+	rm -rf releases/$(VERSION) && mkdir -p releases/$(VERSION)
+	cp -R bundle/manifests bundle/metadata releases/$(VERSION)
