@@ -1,0 +1,5 @@
+apiVersion: v2
+name: webapp
+description: Runs a container image as a web application, with safe defaults.
+type: application
+version: 0.1.0

@@ -1,0 +1,51 @@
+{{- if and .Values.migration (not .Values.stopped) }}
+{{- $values := .Values }}
+{{- $migration := $values.migration }}
+{{- $id := include "webapp.migrationID" . }}
+{{- $name := printf "%s-migrate-%s" (trunc 44 .Release.Name) $id }}
+{{- /* The Job itself vouches for a success that the Deployment has yet to record, or lost in a rollback. */}}
+{{- $done := or (include "webapp.migrated" . | contains $id) (lookup "batch/v1" "Job" .Release.Namespace $name | dig "status" "succeeded" 0) }}
+{{- if not $done }}
+
+{{- $app := pick $values "image" "imagePullPolicy" "envFrom" "resources" }}
+{{- range $field, $value := pick $migration "command" "image" "resources" }}{{ $_ := set $app $field $value }}{{ end }}
+{{- $own := dict }}
+{{- range $migration.env }}{{ $_ := set $own .name . }}{{ end }}
+{{- $env := list }}
+{{- range $values.env }}{{ $env = append $env (get $own .name | default .) }}{{ $_ := unset $own .name }}{{ end }}
+{{- range $migration.env }}{{ if hasKey $own .name }}{{ $env = append $env . }}{{ end }}{{ end }}
+{{- with $env }}{{ $_ := set $app "env" . }}{{ end }}
+
+{{- if not (or $values.serviceAccount.name (lookup "v1" "ServiceAccount" .Release.Namespace .Release.Name)) }}
+{{- /* Hooks run before the chart's own account exists. Should this copy be left behind, Helm may adopt it. */}}
+{{- $hook := dict "helm.sh/hook" "pre-install,pre-upgrade" "helm.sh/hook-weight" "-1" "helm.sh/hook-delete-policy" "hook-succeeded" }}
+{{- $owner := dict "meta.helm.sh/release-name" .Release.Name "meta.helm.sh/release-namespace" .Release.Namespace }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "webapp.metadata" . | nindent 2 }}
+  annotations: {{ include "webapp.json" (merge $hook $owner ($values.serviceAccount.annotations | default dict)) }}
+automountServiceAccountToken: false
+---
+{{- end }}
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: {{ quote $name }}
+  namespace: {{ quote .Release.Namespace }}
+  labels: {{ include "webapp.labels" . }}
+  annotations:
+    helm.sh/hook: pre-install,pre-upgrade
+    helm.sh/hook-delete-policy: before-hook-creation
+spec:
+  backoffLimit: {{ int $migration.retries }}
+  activeDeadlineSeconds: {{ $migration.timeoutSeconds | default 600 | int }}
+  ttlSecondsAfterFinished: 604800
+  template:
+    {{- include "webapp.pod" (dict "root" . "name" "webapp-migration" "annotations" dict "app" $app) | nindent 4 }}
+      restartPolicy: Never
+      {{- with ($values.scheduling.affinity).nodeAffinity }}
+      affinity: {nodeAffinity: {{ include "webapp.json" . }}}
+      {{- end }}
+{{- end }}
+{{- end }}

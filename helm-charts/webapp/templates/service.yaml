@@ -1,0 +1,12 @@
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "webapp.metadata" . | nindent 2 }}
+spec:
+  type: ClusterIP
+  selector: {{ include "webapp.selector" . }}
+  ports:
+    - {name: http, port: 80, targetPort: http}
+    {{- range .Values.extraPorts }}
+    - {{ merge (dict "targetPort" .name) . | toJson }}
+    {{- end }}

@@ -1,0 +1,119 @@
+package crd
+
+import (
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+)
+
+type (
+	props      = apiextensionsv1.JSONSchemaProps
+	properties = map[string]props
+)
+
+// Kind describes a kind for the operator to serve.
+type Kind struct {
+	Group, Version, Kind, Plural string
+	ShortNames                   []string
+	ClusterScoped                bool
+	Description                  string
+	// Spec is the structural schema of the chart's values.
+	Spec apiextensionsv1.JSONSchemaProps
+	// StatusManifest adds status.deployedRelease.manifest.
+	StatusManifest bool
+}
+
+// Define returns the CRD of a kind, with the operator's status and printer columns.
+func Define(k Kind) *apiextensionsv1.CustomResourceDefinition {
+	root := props{Type: "object", Description: k.Description, Properties: properties{
+		"apiVersion": {Type: "string", Description: "The API group and version of this object."},
+		"kind":       {Type: "string", Description: "The kind of this object."},
+		"metadata":   {Type: "object"},
+		"spec":       k.Spec,
+		"status":     statusSchema(k.StatusManifest),
+	}}
+	if len(k.Spec.Required) > 0 {
+		root.Required = []string{"spec"}
+	}
+	scope := apiextensionsv1.NamespaceScoped
+	if k.ClusterScoped {
+		scope = apiextensionsv1.ClusterScoped
+	}
+	return &apiextensionsv1.CustomResourceDefinition{
+		TypeMeta:   metav1.TypeMeta{APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: definitionKind},
+		ObjectMeta: metav1.ObjectMeta{Name: k.Plural + "." + k.Group},
+		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
+			Group: k.Group,
+			Scope: scope,
+			Names: apiextensionsv1.CustomResourceDefinitionNames{
+				Kind: k.Kind, ListKind: k.Kind + "List",
+				Plural: k.Plural, Singular: strings.ToLower(k.Kind), ShortNames: k.ShortNames,
+			},
+			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
+				Name: k.Version, Served: true, Storage: true,
+				Schema:                   &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &root},
+				Subresources:             &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
+				AdditionalPrinterColumns: printerColumns(),
+			}},
+		},
+	}
+}
+
+func printerColumns() []apiextensionsv1.CustomResourceColumnDefinition {
+	return []apiextensionsv1.CustomResourceColumnDefinition{
+		{Name: "Phase", Type: "string", JSONPath: ".status.phase"},
+		{Name: "Ready-Replicas", Type: "integer", JSONPath: ".status.readyReplicas"},
+		{Name: "Age", Type: "date", JSONPath: ".metadata.creationTimestamp"},
+		{Name: "Reason", Type: "string", JSONPath: `.status.conditions[?(@.type=="Ready")].reason`, Priority: 1},
+		{Name: "URL", Type: "string", JSONPath: ".status.url", Priority: 1},
+	}
+}
+
+func statusSchema(manifest bool) props {
+	release := props{Type: "object", Description: "The Helm release that is deployed.", Properties: properties{
+		"name":     text("The release's name."),
+		"revision": integer("int64", "The release's revision, as in `helm history`."),
+	}}
+	if manifest {
+		release.Properties["manifest"] = text("The release's objects, with Secret data masked.")
+	}
+	return props{Type: "object", Description: "What the operator last observed.", Properties: properties{
+		"observedGeneration":  integer("int64", "The generation of the spec that this status describes."),
+		"phase":               text("Running when Ready, Failed when Stalled, and otherwise Pending."),
+		"replicas":            integer("int32", "How many pods exist, of any version."),
+		"readyReplicas":       integer("int32", "How many pods are ready."),
+		"updatedReplicas":     integer("int32", "How many pods are of the newest version."),
+		"selector":            text("The label selector of the pods."),
+		"url":                 text("Where the application is reached from outside the cluster."),
+		"deployedRelease":     release,
+		"lastHealthyRevision": integer("int64", "The revision that a failed rollout goes back to."),
+		"conditions":          conditionsSchema(),
+	}}
+}
+
+// The SDK's operator writes conditions with no reason, so only type and status are required.
+func conditionsSchema() props {
+	return props{
+		Type: "array", Description: "The state in detail. The reason and message of Ready say what is wrong.",
+		XListType: ptr.To("map"), XListMapKeys: []string{"type"},
+		Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: &props{
+			Type: "object", Description: "One aspect of the state.", Required: []string{"type", "status"},
+			Properties: properties{
+				"type":               text("The aspect, such as Ready."),
+				"status":             text("True, False or Unknown."),
+				"reason":             text("The cause, in one word for programs."),
+				"message":            text("The cause, for people."),
+				"lastTransitionTime": {Type: "string", Format: "date-time", Description: "When the status last changed."},
+				"observedGeneration": integer("int64", "The generation of the spec that this condition describes."),
+			},
+		}},
+	}
+}
+
+func text(description string) props { return props{Type: "string", Description: description} }
+
+func integer(format, description string) props {
+	return props{Type: "integer", Format: format, Description: description}
+}

@@ -1,0 +1,109 @@
+package crd
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+)
+
+// unknownField is the detail of the error for a field that the schema lacks.
+const unknownField = "unknown field"
+
+// Validator checks resources against one version of a CRD, with the API server's own code.
+type Validator struct {
+	structural *schema.Structural
+	openAPI    validation.SchemaValidator
+	rules      *cel.Validator
+}
+
+// NewValidator compiles the schema and the CEL rules of a CRD's version.
+func NewValidator(def *apiextensionsv1.CustomResourceDefinition, version string) (*Validator, error) {
+	external := schemaOf(def, version)
+	if external == nil {
+		return nil, fmt.Errorf("CRD %s has no schema for version %s", def.Name, version)
+	}
+	internal := &apiextensions.JSONSchemaProps{}
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(external, internal, nil); err != nil {
+		return nil, fmt.Errorf("CRD %s: %w", def.Name, err)
+	}
+	structural, err := schema.NewStructural(internal)
+	if err != nil {
+		return nil, fmt.Errorf("CRD %s: %w", def.Name, err)
+	}
+	openAPI, _, err := validation.NewSchemaValidator(internal)
+	if err != nil {
+		return nil, fmt.Errorf("CRD %s: %w", def.Name, err)
+	}
+	return &Validator{structural, openAPI, cel.NewValidator(structural, true, celconfig.PerCallLimit)}, nil
+}
+
+// Admit returns what the API server would hold against creating obj with strict field
+// validation. Like the server, it edits obj: it drops nulls and unknown fields, and sets defaults.
+func (v *Validator) Admit(ctx context.Context, obj *unstructured.Unstructured) field.ErrorList {
+	errs := validateMetadata(obj)
+	tracked := schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}
+	errs = append(errs, unknownFields(pruning.PruneWithOptions(obj.Object, v.structural, true, tracked))...)
+	defaulting.PruneNonNullableNullsWithoutDefaults(obj.Object, v.structural)
+	defaulting.Default(obj.Object, v.structural)
+
+	invalid := validation.ValidateCustomResource(nil, obj.Object, v.openAPI)
+	invalid = append(invalid, listtype.ValidateListSetsAndMaps(nil, v.structural, obj.Object)...)
+	if v.rules != nil && !slices.ContainsFunc(invalid, blocksRules) {
+		broken, _ := v.rules.Validate(ctx, nil, v.structural, obj.Object, nil, celconfig.RuntimeCELCostBudget)
+		invalid = append(invalid, broken...)
+	}
+	return append(errs, invalid...)
+}
+
+func validateMetadata(obj *unstructured.Unstructured) field.ErrorList {
+	path := field.NewPath("metadata")
+	metadata, found, unknown, err := objectmeta.GetObjectMetaWithOptions(obj.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	if err != nil {
+		return field.ErrorList{field.Invalid(path, field.OmitValueType{}, err.Error())}
+	}
+	if !found {
+		return field.ErrorList{field.Required(path.Child("name"), "")}
+	}
+	// The namespace may come from the client's context, so its absence is no fault.
+	invalid := apivalidation.ValidateObjectMeta(metadata, metadata.Namespace != "", apivalidation.NameIsDNSSubdomain, path)
+	return append(unknownFields(unknown), invalid...)
+}
+
+func unknownFields(paths []string) field.ErrorList {
+	var errs field.ErrorList
+	for _, path := range paths {
+		errs = append(errs, field.Forbidden(field.NewPath(path), unknownField))
+	}
+	return errs
+}
+
+// blocksRules reports whether an error breaks what CEL rules take for granted: types, required fields and sizes.
+func blocksRules(err *field.Error) bool {
+	return slices.Contains([]field.ErrorType{
+		field.ErrorTypeNotSupported, field.ErrorTypeRequired, field.ErrorTypeTooLong, field.ErrorTypeTooMany, field.ErrorTypeTypeInvalid,
+	}, err.Type)
+}
+
+// schemaOf returns nil if the CRD lacks the version or its schema.
+func schemaOf(def *apiextensionsv1.CustomResourceDefinition, version string) *props {
+	for _, v := range def.Spec.Versions {
+		if v.Name == version && v.Schema != nil {
+			return v.Schema.OpenAPIV3Schema
+		}
+	}
+	return nil
+}
