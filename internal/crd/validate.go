@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	definitionvalidation "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
@@ -96,6 +97,17 @@ func blocksRules(err *field.Error) bool {
 	return slices.Contains([]field.ErrorType{
 		field.ErrorTypeNotSupported, field.ErrorTypeRequired, field.ErrorTypeTooLong, field.ErrorTypeTooMany, field.ErrorTypeTypeInvalid,
 	}, err.Type)
+}
+
+// Check returns what the API server would hold against creating a CRD.
+func Check(ctx context.Context, def *apiextensionsv1.CustomResourceDefinition) error {
+	def = def.DeepCopy()
+	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(def)
+	internal := &apiextensions.CustomResourceDefinition{}
+	if err := apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(def, internal, nil); err != nil {
+		return err
+	}
+	return definitionvalidation.ValidateCustomResourceDefinition(ctx, internal).ToAggregate()
 }
 
 // schemaOf returns nil if the CRD lacks the version or its schema.
