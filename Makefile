@@ -16,7 +16,7 @@ export CGO_ENABLED := 0
 LDFLAGS := -X example.com/webapp-operator/internal/version.Version=$(VERSION)
 CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kube-scheduler kubectl
 NODE := $(CONTROL_PLANE) kubelet kube-proxy kustomize helm
-MANIFESTS = bin/kustomize build config/$(1) | sed 's|image: example.com/webapp-operator$$|image: $(IMG)|'
+MANIFESTS = bin/kustomize build config/$(1) | sed 's|: example.com/webapp-operator$$|: $(IMG)|'
 OVERLAY ?= default
 
 .PHONY: help FORCE
@@ -34,7 +34,7 @@ build: ## Build bin/helm-operator.
 
 demo: build $(addprefix bin/,$(CONTROL_PLANE) kwok helm) ## Walk through the operator on a throwaway cluster. ONCE=1 exits afterwards.
 	@go build -o bin/demo ./test/demo
-	@bin/demo $(if $(ONCE),-once)
+	@bin/demo $(if $(ONCE),-once) $(if $(OPERATOR),-operator $(OPERATOR))
 
 run: build ## Run the operator against the current cluster. ARGS are its flags.
 	bin/helm-operator run --install-crds --metrics-bind-address=127.0.0.1:8080 --health-probe-bind-address=127.0.0.1:8081 $(ARGS)
@@ -58,12 +58,12 @@ test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm kustomize promtool crdify stoc
 	CGO_ENABLED=1 go test -race -timeout 30m $(ARGS) ./...
 
 # Without -trimpath the image's binary comes from the same compiled packages as everything else.
-e2e: $(addprefix bin/,$(NODE) $(if $(E2E_KUBECONFIG),,operator-sdk scorecard-test olm catalog cpb opm)) ## Test on real pods: as root on Linux, or on E2E_KUBECONFIG.
+e2e: $(addprefix bin/,$(NODE) $(if $(E2E_KUBECONFIG),,operator-sdk scorecard-test olm olm-crds catalog cpb opm)) ## Test on real pods: as root on Linux, or on E2E_KUBECONFIG.
 	$(MAKE) image IMAGE_ARCHS=$$(go env GOARCH) RELEASE_FLAGS=
-	E2E_IMAGE=$(IMG) go test -tags e2e -count 1 -p 1 -timeout 45m -v $(ARGS) $(or $(E2E_PACKAGES),./test/e2e $(if $(E2E_KUBECONFIG),,./test/e2e/bundle))
+	E2E_IMAGE=$(IMG) go test -tags e2e -count 1 -p 1 -parallel 6 -timeout 45m -v $(ARGS) $(or $(E2E_PACKAGES),./test/e2e $(if $(E2E_KUBECONFIG),,./test/e2e/install))
 
 scorecard: ## Run operator-sdk scorecard on a real node, as root on Linux.
-	$(MAKE) e2e E2E_PACKAGES=./test/e2e/bundle ARGS='-run TestScorecard'
+	$(MAKE) e2e E2E_PACKAGES=./test/e2e/install ARGS='-run TestScorecard'
 
 bench: $(addprefix bin/,$(CONTROL_PLANE) kwok helm stock-helm-operator) ## Measure against the SDK's helm-operator. ARGS are its flags.
 	go run ./test/bench $(ARGS)
@@ -86,7 +86,7 @@ dist/%/helm-operator: FORCE
 bundle: bin/kustomize bin/operator-sdk ## Generate and validate the OLM bundle.
 	$(call MANIFESTS,manifests) | hack/bundle $(VERSION)
 
-check-upgrade: bin/crdify bin/kustomize ## Fail if OLM would refuse to upgrade the last release to bundle/.
+check-upgrade: bin/crdify bin/kubectl ## Fail if OLM would refuse to upgrade the last release to bundle/.
 	hack/check-upgrade releases/$$(ls releases | sort -V | tail -n 1) bundle
 
 catalog: bin/opm ## Write a file-based catalog of releases/ and bundle/ to dist/catalog.

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"example.com/webapp-operator/test/cluster"
+)
+
+// tour runs commands as a user would. After the first failure, its methods do nothing.
+type tour struct {
+	cluster  *cluster.Cluster
+	operator string
+	err      error
+}
+
+func (t *tour) walk(ctx context.Context) error {
+	const (
+		phase    = "kubectl get wa frontend -o jsonpath={.status.phase},{.status.readyReplicas}"
+		replicas = "kubectl get deployment frontend -o jsonpath={.spec.replicas}"
+		records  = "kubectl get secrets -l owner=helm -o jsonpath={.items[*].metadata.labels.version}"
+	)
+	t.say("Install the CRD, and start the operator.")
+	t.show(ctx, "kubectl apply -k config/crd")
+	t.quietly(ctx, "kubectl wait --for=condition=Established crd/webapps.myapp.example.com")
+	t.startOperator()
+
+	t.say("A WebApp with an image and 3 replicas becomes a Helm release.")
+	t.show(ctx, "kubectl apply -f config/samples/minimal.yaml")
+	t.show(ctx, "kubectl wait wa/frontend --for=condition=Ready --timeout=2m")
+	t.expect(ctx, phase, "Running,3")
+	t.show(ctx, "kubectl get wa,deployment,service frontend")
+	t.show(ctx, "helm get values frontend")
+
+	t.say("A change to the spec is an upgrade. The same spec again is nothing.")
+	t.show(ctx, `kubectl patch wa frontend --type=merge -p {"spec":{"replicas":5}}`)
+	t.expect(ctx, phase, "Running,5")
+	t.show(ctx, `kubectl patch wa frontend --type=merge -p {"spec":{"replicas":5}}`)
+	t.show(ctx, "kubectl get wa")
+
+	t.say("A change by hand is undone at once, and makes no revision.")
+	t.show(ctx, "kubectl scale deployment frontend --replicas=1")
+	t.expect(ctx, replicas, "5")
+	t.show(ctx, "kubectl set image deployment/frontend app=nginx:edited")
+	t.expect(ctx, "kubectl get deployment frontend -o jsonpath={.spec.template.spec.containers[0].image}", "nginx:1.27")
+	t.show(ctx, "kubectl delete service frontend")
+	t.expect(ctx, "kubectl get service frontend -o jsonpath={.spec.ports[0].port}", "80")
+	t.expect(ctx, phase, "Running,5")
+	t.show(ctx, "kubectl get deployment,service frontend")
+	t.show(ctx, "kubectl events --for webapp/frontend")
+	t.expect(ctx, records, "1 2")
+	t.show(ctx, "helm history frontend")
+	return t.err
+}
+
+func (t *tour) startOperator() {
+	if t.err == nil {
+		_, t.err = t.cluster.Run(t.operator, "run", "--metrics-bind-address=0", "--health-probe-bind-address=0")
+	}
+}
+
+func (t *tour) say(heading string) {
+	if t.err == nil {
+		fmt.Printf("\n== %s\n", heading)
+	}
+}
+
+func (t *tour) show(ctx context.Context, command string) {
+	if t.err != nil {
+		return
+	}
+	fmt.Print("\n$")
+	for word := range strings.FieldsSeq(command) {
+		if strings.Contains(word, "{") {
+			word = "'" + word + "'"
+		}
+		fmt.Print(" ", word)
+	}
+	fmt.Printf("\n%s", t.quietly(ctx, command))
+}
+
+func (t *tour) quietly(ctx context.Context, command string) (output string) {
+	if t.err == nil {
+		output, t.err = t.run(ctx, command)
+	}
+	return output
+}
+
+// expect waits until a command prints want.
+func (t *tour) expect(ctx context.Context, command, want string) {
+	if t.err != nil {
+		return
+	}
+	var got string
+	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) {
+		got, _ = t.run(ctx, command) // a failure's text is in got, and may pass
+		return got == want, nil
+	})
+	if err != nil {
+		t.err = fmt.Errorf("%s printed %q, not %q: %w", command, got, want, err)
+	}
+}
+
+func (t *tour) run(ctx context.Context, command string) (string, error) {
+	words := strings.Fields(command)
+	program, err := cluster.Program(words[0])
+	if err != nil {
+		return "", err
+	}
+	cmd := exec.CommandContext(ctx, program, words[1:]...)
+	cmd.Dir = cluster.Root()
+	// The user's own settings, such as HELM_NAMESPACE or HELM_KUBEAPISERVER, must not steer the tour.
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.cluster.Path(""), "KUBECONFIG=" + t.cluster.Kubeconfig}
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("%s: %w\n%s", command, err, output)
+	}
+	return string(output), err
+}

@@ -1,0 +1,228 @@
+//go:build e2e
+
+package install
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/webapp-operator/hack/image"
+	"example.com/webapp-operator/test/cluster"
+	"example.com/webapp-operator/test/e2e/testbed"
+)
+
+// fullSample is the name of the WebApp in config/samples/full.yaml.
+const fullSample = "storefront"
+
+func TestOLM(t *testing.T) {
+	startOLM(t)
+	loadPrograms(t, "docker.io/library/busybox:1.37") // the full sample's image
+	first, catalog := committedBundle(t), newCatalog(t)
+	if first.image != bed.Image {
+		t.Fatalf("bundle/ names the image %s, not %s: run `make bundle`", first.image, bed.Image)
+	}
+	catalog.publish(t, first)
+
+	t.Run("single namespace", func(t *testing.T) {
+		apps := bed.Namespace(t, nil)
+		home := install(t, first, apps)
+		runFullSample(t, apps)
+		want := []string{"create subjectaccessreviews", "create tokenreviews"}
+		if diff := cmp.Diff(want, clusterWideRights(t, home)); diff != "" {
+			t.Errorf("cluster-wide rights (-want +got):\n%s", diff)
+		}
+	})
+	t.Run("all namespaces, with upgrades", func(t *testing.T) {
+		apps := bed.Namespace(t, nil)
+		home := install(t, first)
+		runFullSample(t, apps)
+		second := testAddedField(t, catalog, first, home, apps)
+		testStricterSchema(t, catalog, second, home, apps)
+	})
+}
+
+// testAddedField upgrades to a release whose CRD and chart have the new field "alias".
+func testAddedField(t *testing.T, catalog *catalog, current bundle, home, apps string) bundle {
+	before := identity(t, apps)
+	next := current.next(t, "90.0.0", loadOperatorWithAlias(t), func(spec map[string]apiextensionsv1.JSONSchemaProps) {
+		spec["alias"] = apiextensionsv1.JSONSchemaProps{Type: "string"}
+	})
+	catalog.publish(t, next)
+	bed.Await(t, home, "csv", "{.items[*].spec.version} {.items[*].status.phase}", next.version+" Succeeded")
+	// The new chart makes a new revision, by which time a restart would have begun.
+	bed.Await(t, apps, "webapp/"+fullSample, "{.status.deployedRelease.revision} {.status.phase}", "2 Running")
+	requireSame(t, before, identity(t, apps))
+
+	bed.Kubectl(t, "patch", "webapp", "-n", apps, fullSample, "--type=merge", "-p", `{"spec": {"alias": "shop"}}`)
+	bed.Await(t, apps, "service/shop", "{.spec.type}", "ExternalName")
+	return next
+}
+
+// testStricterSchema offers a release whose CRD forbids the stored alias, then takes the way out in docs/operations.md.
+func testStricterSchema(t *testing.T, catalog *catalog, current bundle, home, apps string) {
+	before := identity(t, apps)
+	strict := current.next(t, "91.0.0", current.image, func(spec map[string]apiextensionsv1.JSONSchemaProps) {
+		spec["alias"] = apiextensionsv1.JSONSchemaProps{Type: "string", Pattern: "^www-"}
+	})
+	catalog.publish(t, strict)
+	testbed.Eventually(t, func() error {
+		failure := bed.Kubectl(t, "get", "installplans", "-n", home, "-o", `jsonpath={.items[?(@.status.phase=="Failed")].status.conditions[*].message}`)
+		if !strings.Contains(failure, fullSample) || !strings.Contains(failure, "alias") {
+			return fmt.Errorf("no failed InstallPlan names the WebApp and the field: %q", failure)
+		}
+		return nil
+	})
+	bed.Await(t, "", crd, "{.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.alias}", `{"type":"string"}`)
+	requireSame(t, before, identity(t, apps))
+	requirePage(t, apps)
+
+	// The old operator is still at work.
+	bed.Kubectl(t, "patch", "webapp", "-n", apps, fullSample, "--type=merge", "-p", `{"spec": {"alias": "www-shop"}}`)
+	bed.Await(t, apps, "service/www-shop", "{.spec.type}", "ExternalName")
+	before = identity(t, apps)
+	unsubscribe(t, home)
+	subscribe(t, home, strict)
+	requireSame(t, before, identity(t, apps))
+}
+
+func startOLM(t *testing.T) {
+	t.Helper()
+	const tools = "localhost/olm:1"
+	loadPrograms(t, tools, "opm", "cpb")
+	crds, err := cluster.Program("olm-crds")
+	testbed.Must(t, err)
+	bed.Kubectl(t, "create", "-f", crds+"/")
+	bed.Kubectl(t, "wait", "--for=condition=Established", "-f", crds+"/")
+	bed.Kubectl(t, "create", "namespace", "olm")
+	for program, flags := range map[string][]string{
+		"olm":     nil,
+		"catalog": {"--kubeconfig", bed.Kubeconfig, "--opmImage", tools, "--util-image", tools, "--set-workload-user-id"},
+	} {
+		process, err := bed.Cluster.Run(program, append(flags, "--namespace=olm", "--writeStatusName=")...)
+		testbed.Must(t, err)
+		t.Cleanup(func() { testbed.Must(t, process.Kill()) })
+	}
+}
+
+// install installs the operator in a new namespace, which it returns, for the targets or else for all namespaces.
+func install(t *testing.T, b bundle, targets ...string) (home string) {
+	t.Helper()
+	home = bed.Namespace(t, map[string]string{"pod-security.kubernetes.io/enforce": "restricted"})
+	bed.Apply(t, home, `
+apiVersion: operators.coreos.com/v1
+kind: OperatorGroup
+metadata: {name: operators}
+spec: {targetNamespaces: [`+strings.Join(targets, ", ")+`]}`)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(bed.Kubectl(t, "get", "subscriptions,installplans,csv", "-n", home, "-o", `jsonpath={range .items[*]}{.kind}: {.status.conditions}{"\n"}{end}`))
+			t.Log(bed.Describe(home))
+		}
+		unsubscribe(t, home)
+		bed.Kubectl(t, "delete", "operatorgroups", "--all", "-n", home)
+		bed.Kubectl(t, "delete", "--ignore-not-found", crd)
+	})
+	subscribe(t, home, b)
+	return home
+}
+
+func subscribe(t *testing.T, home string, want bundle) {
+	t.Helper()
+	bed.Apply(t, home, `
+apiVersion: operators.coreos.com/v1alpha1
+kind: Subscription
+metadata: {name: webapp-operator}
+spec: {name: webapp-operator, channel: stable, source: catalog, sourceNamespace: olm}`)
+	bed.Await(t, home, want.csv(), "{.status.phase}", "Succeeded")
+}
+
+func unsubscribe(t *testing.T, home string) {
+	t.Helper()
+	bed.Kubectl(t, "delete", "subscription", "-n", home, "webapp-operator")
+	bed.Kubectl(t, "delete", "csv", "-n", home, "-l", "operators.coreos.com/webapp-operator."+home)
+}
+
+func runFullSample(t *testing.T, apps string) {
+	t.Helper()
+	awaitWebhook(t, apps)
+	bed.Apply(t, apps, readFile(t, inCheckout("config/samples/full.yaml")))
+	bed.AwaitRunning(t, apps, fullSample)
+	requirePage(t, apps)
+}
+
+func requirePage(t *testing.T, apps string) {
+	t.Helper()
+	if page := bed.Fetch(t, apps, fullSample, "/"); !strings.Contains(page, "Storefront") {
+		t.Fatalf("the sample answered %q", page)
+	}
+}
+
+// identity is what no upgrade of the operator may change: the WebApp, its pod template and its containers.
+func identity(t *testing.T, apps string) []string {
+	t.Helper()
+	get := func(objects, fields string) string {
+		return bed.Kubectl(t, "get", objects, "-n", apps, "-o", "jsonpath={range .items[*]}"+fields+" {end}")
+	}
+	return []string{
+		get("webapps", "{.metadata.uid} {.spec}"),
+		get("replicasets", "{.metadata.uid}"),
+		get("pods", "{.metadata.uid} {.status.containerStatuses[*].containerID}"),
+	}
+}
+
+func requireSame(t *testing.T, before, after []string) {
+	t.Helper()
+	if diff := cmp.Diff(before, after); diff != "" {
+		t.Fatalf("the app was disturbed (-before +after):\n%s", diff)
+	}
+}
+
+// clusterWideRights lists what ClusterRoleBindings grant to the accounts of a namespace.
+func clusterWideRights(t *testing.T, namespace string) (rights []string) {
+	t.Helper()
+	bindings, err := bed.Client.RbacV1().ClusterRoleBindings().List(t.Context(), metav1.ListOptions{})
+	testbed.Must(t, err)
+	for _, binding := range bindings.Items {
+		if !slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool { return s.Namespace == namespace }) {
+			continue
+		}
+		role, err := bed.Client.RbacV1().ClusterRoles().Get(t.Context(), binding.RoleRef.Name, metav1.GetOptions{})
+		testbed.Must(t, err)
+		for _, rule := range role.Rules {
+			rights = append(rights, strings.Join(slices.Concat(rule.Verbs, rule.Resources, rule.NonResourceURLs), " "))
+		}
+	}
+	slices.Sort(rights)
+	return slices.Compact(rights)
+}
+
+// loadOperatorWithAlias loads the operator with a chart of its own in /opt/helm, as an image built FROM ours has.
+func loadOperatorWithAlias(t *testing.T) (name string) {
+	t.Helper()
+	chart := t.TempDir()
+	testbed.Must(t, os.CopyFS(chart, os.DirFS(inCheckout("helm-charts/webapp"))))
+	testbed.Must(t, os.Remove(filepath.Join(chart, "values.schema.json")))
+	spec := image.Operator(inCheckout("dist/linux/" + runtime.GOARCH + "/helm-operator"))
+	addFolder(t, spec.Files, chart, "opt/helm/helm-charts/webapp")
+	spec.Files["opt/helm/watches.yaml"] = image.File{Source: inCheckout("watches.yaml"), Mode: 0o644}
+	spec.Files["opt/helm/helm-charts/webapp/templates/alias.yaml"] = image.File{Mode: 0o644, Content: `
+{{- with .Values.alias }}
+apiVersion: v1
+kind: Service
+metadata: {name: {{ quote . }}}
+spec: {type: ExternalName, externalName: {{ $.Release.Name }}.{{ $.Release.Namespace }}.svc}
+{{- end }}`}
+	name = "localhost/webapp-operator:alias"
+	testbed.Must(t, bed.LoadImage(name, spec))
+	return name
+}
