@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"os"
+	"testing"
+)
+
+func TestCRD(t *testing.T) {
+	enterProject(t)
+	for name, c := range map[string]offlineCase{
+		"typed": {
+			args:  "note --group example.com --kind Note --short-name nt",
+			out:   []string{"name: notes.example.com", "- nt", "scope: Namespaced", "required:\n            - text\n            type: object", "name: Ready-Replicas", "manifest:"},
+			notes: []string{"spec.text: `not` cannot be expressed", "`default` is not copied"},
+		},
+		"no schema": {
+			args:  "bare --group example.com --version v2 --kind Policy --cluster-scoped",
+			out:   []string{"plural: policies", "name: v2", "scope: Cluster", "x-kubernetes-preserve-unknown-fields: true"},
+			notes: []string{"the spec is open"},
+		},
+		"bad group": {args: "bare --group example --kind Note", errors: []string{"spec.group", "at least one dot"}},
+		"no chart":  {args: "gone --group example.com --kind Note", errors: []string{"chart gone: "}},
+		"no kind":   {args: "bare --group example.com", errors: []string{`"kind" not set`}},
+	} {
+		t.Run(name, func(t *testing.T) { c.check(t, newCRDCommand()) })
+	}
+}
+
+func TestRenderValidatesAgainstAGeneratedCRD(t *testing.T) {
+	enterProject(t)
+	generate := offlineCase{args: "note --group example.com --kind Note --defaults", out: []string{"default: blue"}, notes: []string{"`not`"}}
+	if err := os.WriteFile("crd.yaml", []byte(generate.check(t, newCRDCommand())), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	const args, note = "-f - --watches-file notes.yaml --crd crd.yaml", "apiVersion: example.com/v1\nkind: Note\nmetadata: {name: a}\n"
+	offlineCase{args: args, stdin: note + "spec: {text: hi}", out: []string{"hi blue"}}.check(t, newRenderCommand())
+	offlineCase{args: args, stdin: note + "spec: {txet: hi}", errors: []string{"spec.txet: Forbidden", "spec.text: Required"}}.check(t, newRenderCommand())
+}
+
+func TestPlural(t *testing.T) {
+	for noun, want := range map[string]string{"app": "apps", "gateway": "gateways", "proxy": "proxies", "redis": "redises", "search": "searches"} {
+		if got := plural(noun); got != want {
+			t.Errorf("plural(%q) = %q, want %q", noun, got, want)
+		}
+	}
+}

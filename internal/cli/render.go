@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"helm.sh/helm/v3/pkg/chartutil"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	webappoperator "example.com/webapp-operator"
+	"example.com/webapp-operator/internal/annotation"
+	"example.com/webapp-operator/internal/crd"
+	"example.com/webapp-operator/internal/discovery"
+	"example.com/webapp-operator/internal/input"
+	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/watches"
+)
+
+type renderer struct {
+	resourceFlags
+	crdFiles    []string
+	kubeVersion string
+	apiVersions []string
+
+	definitions []*apiextensionsv1.CustomResourceDefinition
+	validators  map[schema.GroupVersionKind]*crd.Validator
+}
+
+func newRenderCommand() *cobra.Command {
+	r := &renderer{validators: map[schema.GroupVersionKind]*crd.Validator{}}
+	cmd := &cobra.Command{
+		Use:   "render -f FILE",
+		Short: "Validate resources and print their objects, without a cluster",
+		Long: `Checks each resource against its CRD, as the API server would, and prints the objects
+and hooks that a first install makes. The chart's lookups find nothing.`,
+		Example: `  helm-operator render -f app.yaml
+  kustomize build apps | helm-operator render -f - >/dev/null`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return r.run(cmd) },
+	}
+	r.addTo(cmd)
+	cmd.Flags().StringSliceVar(&r.crdFiles, "crd", nil, "File or folder with the CRDs to validate against; WebApp's is built in")
+	cmd.Flags().StringVar(&r.kubeVersion, "kube-version", "1.34.0", "Kubernetes version for the chart's .Capabilities")
+	cmd.Flags().StringSliceVar(&r.apiVersions, "api-versions", nil, "Further APIs for the chart's .Capabilities")
+	completeFiles(cmd, "crd", input.Extensions...)
+	return cmd
+}
+
+func (r *renderer) run(cmd *cobra.Command) error {
+	version, err := chartutil.ParseKubeVersion(r.kubeVersion)
+	if err != nil {
+		return fmt.Errorf("--kube-version: %w", err)
+	}
+	capabilities := chartutil.DefaultCapabilities.Copy()
+	capabilities.KubeVersion, capabilities.APIVersions = *version, slices.Concat(capabilities.APIVersions, r.apiVersions)
+	previewer := release.Previewer{APIs: &discovery.Snapshot{Capabilities: capabilities}}
+	if err := r.loadDefinitions(cmd.InOrStdin()); err != nil {
+		return err
+	}
+	return r.forEach(cmd, metav1.NamespaceDefault, func(watch *watches.Watch, obj input.Object) error {
+		if err := r.validate(cmd, obj); err != nil {
+			return err
+		}
+		preview, err := previewer.Render(cmd.Context(), watch, obj.Unstructured)
+		if err != nil {
+			return err
+		}
+		text := preview.Manifest
+		for _, hook := range preview.Hooks {
+			text += fmt.Sprintf("---\n# Source: %s\n%s\n", hook.Path, hook.Manifest)
+		}
+		_, err = io.WriteString(cmd.OutOrStdout(), text)
+		return err
+	})
+}
+
+// loadDefinitions puts the user's CRDs before the built-in one, so that theirs win.
+func (r *renderer) loadDefinitions(stdin io.Reader) error {
+	objects, err := input.Read(r.crdFiles, r.recursive, stdin)
+	if err != nil {
+		return err
+	}
+	for _, obj := range objects {
+		if obj.GroupVersionKind() != apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition") {
+			continue
+		}
+		def := &apiextensionsv1.CustomResourceDefinition{}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, def); err != nil {
+			return fmt.Errorf("%s: %w", obj, err)
+		}
+		r.definitions = append(r.definitions, def)
+	}
+	builtIn, err := builtInDefinitions()
+	r.definitions = append(r.definitions, builtIn...)
+	return err
+}
+
+func builtInDefinitions() ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	data, err := webappoperator.Files.ReadFile(webappoperator.CRDFile)
+	if err != nil {
+		return nil, err
+	}
+	return crd.Parse(data)
+}
+
+func findDefinition(definitions []*apiextensionsv1.CustomResourceDefinition, kind schema.GroupKind) *apiextensionsv1.CustomResourceDefinition {
+	for _, def := range definitions {
+		if def.Spec.Group == kind.Group && def.Spec.Names.Kind == kind.Kind {
+			return def
+		}
+	}
+	return nil
+}
+
+// validate also gives obj the CRD's defaults.
+func (r *renderer) validate(cmd *cobra.Command, obj input.Object) error {
+	gvk := obj.GroupVersionKind()
+	validator, known := r.validators[gvk]
+	if !known {
+		if def := findDefinition(r.definitions, gvk.GroupKind()); def != nil {
+			var err error
+			if validator, err = crd.NewValidator(def, gvk.Version); err != nil {
+				return err
+			}
+		} else {
+			printNote(cmd, "kind %s is checked only by its chart: name its CRD with --crd", gvk.Kind)
+		}
+		r.validators[gvk] = validator
+	}
+	_, err := annotation.Parse(obj.GetAnnotations(), annotation.Controls{})
+	errs := causes(err)
+	if validator != nil {
+		for _, fault := range validator.Admit(cmd.Context(), obj.Unstructured) {
+			errs = append(errs, fault)
+		}
+	}
+	return errors.Join(errs...)
+}

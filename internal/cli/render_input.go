@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/webapp-operator/internal/input"
+	"example.com/webapp-operator/internal/watches"
+)
+
+// resourceFlags are how render and diff find resources and their charts.
+type resourceFlags struct {
+	files       []string
+	recursive   bool
+	namespace   string
+	watchesFile string
+}
+
+func (f *resourceFlags) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringSliceVarP(&f.files, "filename", "f", nil, "File or folder with resources, or - for standard input")
+	flags.BoolVarP(&f.recursive, "recursive", "R", false, "Read the folders inside a folder too")
+	flags.StringVarP(&f.namespace, "namespace", "n", "", "Namespace of resources that name none")
+	completeFiles(cmd, "filename", input.Extensions...)
+	addWatchesFlag(cmd, &f.watchesFile)
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+}
+
+func addWatchesFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "watches-file", "", "Watches file (default "+watches.DefaultPath+", or else the built-in one)")
+	completeFiles(cmd, "watches-file", "yaml", "yml")
+}
+
+func completeFiles(cmd *cobra.Command, flag string, extensions ...string) {
+	cobra.CheckErr(cmd.MarkFlagFilename(flag, extensions...))
+}
+
+func openWatches(cmd *cobra.Command, path string) (*watches.File, error) {
+	file, err := watches.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range file.Warnings {
+		printNote(cmd, "%s", warning)
+	}
+	return file, nil
+}
+
+func printNote(cmd *cobra.Command, format string, args ...any) {
+	fmt.Fprintf(cmd.ErrOrStderr(), "Note: "+format+"\n", args...)
+}
+
+// forEach visits every resource of a watched kind, and goes on after an error.
+// Each error that visit returns, alone or joined, gets the file and the resource put before it.
+func (f *resourceFlags) forEach(cmd *cobra.Command, defaultNamespace string, visit func(*watches.Watch, input.Object) error) error {
+	if len(f.files) == 0 {
+		return errors.New("name the resources with -f FILE, -f FOLDER or -f -")
+	}
+	file, err := openWatches(cmd, f.watchesFile)
+	if err != nil {
+		return err
+	}
+	objects, err := input.Read(f.files, f.recursive, cmd.InOrStdin())
+	if err == nil && len(objects) == 0 {
+		return fmt.Errorf("no objects in %s", strings.Join(f.files, ", "))
+	}
+	errs := []error{err}
+	for _, obj := range objects {
+		watch := file.For(obj.GroupVersionKind())
+		if watch == nil {
+			printNote(cmd, "%s is passed over: no watch is for kind %s of %s", obj, obj.GetKind(), obj.GetAPIVersion())
+			continue
+		}
+		err := f.prepare(obj, defaultNamespace)
+		if err == nil {
+			err = visit(watch, obj)
+		}
+		for _, cause := range causes(err) {
+			errs = append(errs, fmt.Errorf("%s: %w", obj, cause))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// prepare makes an object what a user would apply, also if it came from `kubectl get`.
+func (f *resourceFlags) prepare(obj input.Object, defaultNamespace string) error {
+	metadata, _ := obj.Object["metadata"].(map[string]any)
+	for _, field := range []string{"name", "namespace"} {
+		if _, isText := metadata[field].(string); !isText && metadata[field] != nil {
+			return fmt.Errorf("metadata.%s: %v is not a string: put it in quotes", field, metadata[field])
+		}
+	}
+	if obj.GetName() == "" {
+		return errors.New("metadata.name: Required value")
+	}
+	if own := obj.GetNamespace(); own != "" && f.namespace != "" && own != f.namespace {
+		return fmt.Errorf("metadata.namespace: %q differs from --namespace %q", own, f.namespace)
+	}
+	obj.SetNamespace(cmp.Or(obj.GetNamespace(), f.namespace, defaultNamespace))
+	for _, field := range []string{"uid", "resourceVersion", "managedFields"} {
+		delete(metadata, field)
+	}
+	delete(obj.Object, "status")
+	return nil
+}
+
+func causes(err error) []error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return joined.Unwrap()
+	}
+	if err == nil {
+		return nil
+	}
+	return []error{err}
+}
