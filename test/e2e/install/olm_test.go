@@ -105,8 +105,9 @@ func startOLM(t *testing.T) {
 	bed.Kubectl(t, "wait", "--for=condition=Established", "-f", crds+"/")
 	bed.Kubectl(t, "create", "namespace", "olm")
 	for program, flags := range map[string][]string{
-		"olm":     nil,
-		"catalog": {"--kubeconfig", bed.Kubeconfig, "--opmImage", tools, "--util-image", tools, "--set-workload-user-id"},
+		"olm": nil,
+		"catalog": {"--kubeconfig", bed.Kubeconfig, "--opmImage", tools, "--util-image", tools, "--set-workload-user-id",
+			"--install-plan-retry-timeout=20s"}, // how long a refusal takes
 	} {
 		process, err := bed.Cluster.Run(program, append(flags, "--namespace=olm", "--writeStatusName=")...)
 		testbed.Must(t, err)
