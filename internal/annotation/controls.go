@@ -1,0 +1,87 @@
+package annotation
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Controls is what a resource's annotations ask for.
+type Controls struct {
+	Paused        bool
+	Adopt         bool
+	Orphan        bool
+	UpgradeForce  bool
+	RollbackForce bool
+	UninstallWait bool
+	RetryAt       string
+	// ProgressDeadline is zero when rollouts are not gated.
+	ProgressDeadline time.Duration
+	// Period is how often to read what cannot be watched; zero is never.
+	Period time.Duration
+}
+
+// Parse lays the annotations over the defaults. The controls are usable even
+// with an error, so that a bad value never blocks a deletion: a deletion policy
+// that cannot be read counts as orphan, since that loses nothing.
+func Parse(annotations map[string]string, defaults Controls) (Controls, error) {
+	c := defaults
+	c.RetryAt = annotations[RetryAt]
+	p := parser{annotations: annotations}
+	p.boolean(Paused, &c.Paused)
+	p.boolean(Adopt, &c.Adopt)
+	p.boolean(UpgradeForce, &c.UpgradeForce)
+	p.boolean(RollbackForce, &c.RollbackForce)
+	p.boolean(UninstallWait, &c.UninstallWait)
+	p.duration(ProgressDeadline, &c.ProgressDeadline)
+	p.duration(ReconcilePeriod, &c.Period)
+	if policy := annotations[DeletionPolicy]; policy != "" && policy != "delete" {
+		c.Orphan = true
+		if policy != "orphan" {
+			p.reject(DeletionPolicy, `"orphan" or "delete"`)
+		}
+	}
+	return c, errors.Join(p.errs...)
+}
+
+type parser struct {
+	annotations map[string]string
+	errs        []error
+}
+
+func (p *parser) boolean(name string, into *bool) {
+	text := p.annotations[name]
+	if text == "" {
+		return
+	}
+	value, err := strconv.ParseBool(text)
+	if err != nil {
+		p.reject(name, `"true" or "false"`)
+		return
+	}
+	*into = value
+}
+
+func (p *parser) duration(name string, into *time.Duration) {
+	text := p.annotations[name]
+	if text == "" {
+		return
+	}
+	value, err := time.ParseDuration(text)
+	if err != nil || value < 0 {
+		p.reject(name, `a duration such as "90s" or "5m"`)
+		return
+	}
+	*into = value
+}
+
+func (p *parser) reject(name, want string) {
+	p.errs = append(p.errs, fmt.Errorf("annotation %s is %.64q, but must be %s", name, p.annotations[name], want))
+}
+
+// IsControl reports whether an annotation of a resource can change what the operator does.
+func IsControl(name string) bool {
+	return name != Inventory && (strings.HasPrefix(name, ours) || strings.HasPrefix(name, sdk))
+}

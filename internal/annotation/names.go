@@ -1,0 +1,54 @@
+// Package annotation names the annotations and labels of the operator's API,
+// and parses those that control a resource.
+package annotation
+
+const (
+	ours = "myapp.example.com/"
+	sdk  = "helm.sdk.operatorframework.io/"
+)
+
+// Controls, which people set on a resource.
+const (
+	Paused           = ours + "paused"
+	Adopt            = ours + "adopt"
+	DeletionPolicy   = ours + "deletion-policy"
+	ProgressDeadline = ours + "progress-deadline"
+	RetryAt          = ours + "retry-at"
+
+	UpgradeForce    = sdk + "upgrade-force"
+	RollbackForce   = sdk + "rollback-force"
+	UninstallWait   = sdk + "uninstall-wait"
+	ReconcilePeriod = sdk + "reconcile-period"
+)
+
+// What a chart says about one of its workloads.
+const (
+	Primary   = ours + "primary"
+	URL       = ours + "url"
+	Stopped   = ours + "stopped"
+	ProbeHint = ours + "probe-hint"
+)
+
+// What the operator writes.
+const (
+	// Inventory, on a resource, lists children that garbage collection cannot reach.
+	Inventory = ours + "inventory"
+	// Note, on a release record, says what the revision was made from and how it ended.
+	Note = ours + "note"
+	// Attempt, on a hook, names the attempt that created it.
+	Attempt = ours + "attempt"
+	// PrimaryResource and PrimaryResourceType stand in for an owner reference.
+	PrimaryResource     = "operator-sdk/primary-resource"
+	PrimaryResourceType = "operator-sdk/primary-resource-type"
+
+	// ChartLabel is on every child.
+	ChartLabel = sdk + "chart"
+	// OwnerLabel, on a release record, is the resource's UID. The helm CLI carries
+	// labels over to the revisions it makes, but drops owner references.
+	OwnerLabel = ours + "owner-uid"
+
+	// Finalizer holds a resource until its release is uninstalled.
+	Finalizer = sdk + "uninstall-release"
+	// LegacyFinalizer is what early versions of the SDK added instead.
+	LegacyFinalizer = "uninstall-helm-release"
+)

@@ -1,0 +1,40 @@
+package chart
+
+import (
+	"bytes"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+
+	"example.com/webapp-operator/internal/digest"
+)
+
+// UsesCapabilities reports whether a template asks what the cluster serves.
+func (c *Chart) UsesCapabilities() bool { return c.usesAPIVersions || c.usesKubeVersion }
+
+// CapabilitiesDigest fingerprints the part of caps that a render with these
+// encoded values can depend on. Helm does not show which APIs a template tests
+// for, so an API counts if the chart or the values mention its group. Counting
+// all of them would upgrade a chart with random values for every new CRD.
+func (c *Chart) CapabilitiesDigest(caps *chartutil.Capabilities, values []byte) string {
+	var relevant []string
+	if c.usesKubeVersion {
+		relevant = append(relevant, caps.KubeVersion.Version)
+	}
+	if c.usesAPIVersions {
+		mentioned := map[string]bool{}
+		for _, api := range caps.APIVersions {
+			group, _, _ := strings.Cut(api, "/")
+			if _, known := mentioned[group]; !known {
+				mentioned[group] = strings.Contains(c.text, group) || bytes.Contains(values, []byte(group))
+			}
+			if mentioned[group] {
+				relevant = append(relevant, api)
+			}
+		}
+	}
+	if len(relevant) == 0 {
+		return ""
+	}
+	return digest.Of(relevant...)
+}

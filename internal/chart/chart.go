@@ -1,0 +1,139 @@
+// Package chart loads a Helm chart once and hands out what each action needs of it.
+package chart
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	helmchart "helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
+
+	"example.com/webapp-operator/internal/digest"
+)
+
+// Chart is a loaded chart. It never changes, and is safe for concurrent use.
+type Chart struct {
+	// Digest covers every file of the chart and its subcharts.
+	Digest string
+
+	source *helmchart.Chart
+	schema *schema
+	// text is every template and default value, to search for mentions.
+	text            string
+	usesAPIVersions bool
+	usesKubeVersion bool
+}
+
+// Load reads a chart from a folder or a packaged archive.
+func Load(path string) (*Chart, error) {
+	source, err := loader.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return prepare(source)
+}
+
+// LoadFS reads a chart from the folder dir of files.
+func LoadFS(files fs.FS, dir string) (*Chart, error) {
+	var buffered []*loader.BufferedFile
+	err := fs.WalkDir(files, dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := fs.ReadFile(files, path)
+		buffered = append(buffered, &loader.BufferedFile{Name: strings.TrimPrefix(path, dir+"/"), Data: data})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	source, err := loader.LoadFiles(buffered)
+	if err != nil {
+		return nil, err
+	}
+	return prepare(source)
+}
+
+func prepare(source *helmchart.Chart) (*Chart, error) {
+	if err := check(source); err != nil {
+		return nil, err
+	}
+	schema, err := compileSchema(source.Schema)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", chartutil.SchemafileName, err)
+	}
+	c := &Chart{Digest: digestFiles(source.Raw), source: source, schema: schema}
+	var text strings.Builder
+	if err := collectText(&text, source); err != nil {
+		return nil, err
+	}
+	c.text = text.String()
+	if strings.Contains(c.text, "Capabilities") {
+		c.usesAPIVersions = strings.Contains(c.text, "APIVersions")
+		c.usesKubeVersion = strings.Contains(c.text, "KubeVersion")
+	}
+	return c, nil
+}
+
+func digestFiles(files []*helmchart.File) string {
+	byName := func(a, b *helmchart.File) int { return strings.Compare(a.Name, b.Name) }
+	parts := make([][]byte, 0, 2*len(files))
+	for _, file := range slices.SortedFunc(slices.Values(files), byName) {
+		parts = append(parts, []byte(file.Name), file.Data)
+	}
+	return digest.Of(parts...)
+}
+
+func collectText(text *strings.Builder, source *helmchart.Chart) error {
+	for _, file := range source.Templates {
+		text.Write(file.Data)
+	}
+	if err := json.NewEncoder(text).Encode(source.Values); err != nil {
+		return fmt.Errorf("%s: %w", chartutil.ValuesfileName, err)
+	}
+	for _, subchart := range source.Dependencies() {
+		if err := collectText(text, subchart); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Name returns the name in Chart.yaml.
+func (c *Chart) Name() string { return c.source.Name() }
+
+// Copy returns a chart for one action. Helm edits a chart's dependencies and
+// values to match the values it is given; the files are only read, and shared.
+func (c *Chart) Copy() *helmchart.Chart { return copyChart(c.source) }
+
+func copyChart(source *helmchart.Chart) *helmchart.Chart {
+	metadata := *source.Metadata
+	metadata.Dependencies = slices.Clone(metadata.Dependencies)
+	for i, dependency := range metadata.Dependencies {
+		metadata.Dependencies[i] = new(*dependency)
+	}
+	chart := &helmchart.Chart{
+		Raw: source.Raw, Metadata: &metadata, Lock: source.Lock, Templates: source.Templates,
+		Values: CopyValues(source.Values), Schema: source.Schema, Files: source.Files,
+	}
+	for _, subchart := range source.Dependencies() {
+		chart.AddDependency(copyChart(subchart))
+	}
+	return chart
+}
+
+// CRDs returns the files under crds/ of the chart and of the subcharts that values enable.
+func (c *Chart) CRDs(values map[string]any) ([]helmchart.CRD, error) {
+	if len(c.source.CRDObjects()) == 0 {
+		return nil, nil
+	}
+	chart := c.Copy()
+	if err := chartutil.ProcessDependenciesWithMerge(chart, CopyValues(values)); err != nil {
+		return nil, err
+	}
+	return chart.CRDObjects(), nil
+}

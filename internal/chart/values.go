@@ -1,0 +1,50 @@
+package chart
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Limits on a resource's values. A release must fit a Secret of 1 MiB.
+const (
+	MaxValuesDepth = 64
+	MaxValuesBytes = 1 << 20
+)
+
+// EncodeValues returns values as canonical JSON, or says which limit they exceed.
+func EncodeValues(values map[string]any) ([]byte, error) {
+	if deeperThan(values, MaxValuesDepth) {
+		return nil, fmt.Errorf("values are nested more than %d levels deep", MaxValuesDepth)
+	}
+	encoded, err := json.Marshal(values)
+	if err != nil {
+		return nil, fmt.Errorf("encode values: %w", err)
+	}
+	if len(encoded) > MaxValuesBytes {
+		return nil, fmt.Errorf("values take %d bytes, and the limit is %d", len(encoded), MaxValuesBytes)
+	}
+	return encoded, nil
+}
+
+func deeperThan(value any, limit int) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, item := range value {
+			if limit == 0 || deeperThan(item, limit-1) {
+				return true
+			}
+		}
+	case []any:
+		for _, item := range value {
+			if limit == 0 || deeperThan(item, limit-1) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// CopyValues returns a deep copy of values that came from JSON or YAML.
+func CopyValues(values map[string]any) map[string]any { return runtime.DeepCopyJSON(values) }

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientdiscovery "k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes/scheme"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"example.com/webapp-operator/internal/child"
+	"example.com/webapp-operator/internal/controller"
+	"example.com/webapp-operator/internal/crd"
+	"example.com/webapp-operator/internal/discovery"
+)
+
+func (f *runFlags) managerOptions() (manager.Options, error) {
+	var tlsOptions []func(*tls.Config)
+	if !f.enableHTTP2 {
+		tlsOptions = append(tlsOptions, func(config *tls.Config) { config.NextProtos = []string{"http/1.1"} })
+	}
+	host, portText, _ := net.SplitHostPort(f.webhookAddress)
+	port, err := strconv.ParseUint(portText, 10, 16)
+	if err != nil || port == 0 {
+		return manager.Options{}, fmt.Errorf("--webhook-bind-address is %q, but must be an address such as :9443", f.webhookAddress)
+	}
+	options := manager.Options{
+		LeaderElection: f.leaderElect, LeaderElectionID: f.leaderElectionID, LeaderElectionNamespace: f.leaderElectionNamespace,
+		// This is safe because the manager has by then cancelled every action, and a cancelled one writes nothing.
+		LeaderElectionReleaseOnCancel: true,
+
+		HealthProbeBindAddress: f.probeAddress,
+		PprofBindAddress:       f.pprofAddress,
+		Metrics:                metricsserver.Options{BindAddress: f.metricsAddress, SecureServing: f.metricsSecure, CertDir: f.metricsCertDir, TLSOpts: tlsOptions},
+		WebhookServer:          webhook.NewServer(webhook.Options{Host: host, Port: int(port), CertDir: f.webhookCertDir, TLSOpts: tlsOptions}),
+	}
+	if f.metricsRequireRBAC {
+		options.Metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
+	}
+	return options, nil
+}
+
+// connect makes the clients that every controller shares, all on the manager's connection.
+func connect(ctx context.Context, mgr manager.Manager) (cluster controller.Cluster, err error) {
+	config, httpClient := mgr.GetConfig(), mgr.GetHTTPClient()
+	cluster.Config, cluster.HTTP = config, httpClient
+	if cluster.Source.Dynamic, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
+		return cluster, err
+	}
+	if cluster.Source.Metadata, err = metadata.NewForConfigAndClient(config, httpClient); err != nil {
+		return cluster, err
+	}
+	protobuf := rest.CopyConfig(config)
+	protobuf.ContentType = runtime.ContentTypeProtobuf
+	if cluster.Core, err = corev1client.NewForConfigAndClient(protobuf, httpClient); err != nil {
+		return cluster, err
+	}
+	if cluster.CRDs, err = crd.NewInstaller(config, mgr.GetLogger()); err != nil {
+		return cluster, err
+	}
+	cluster.Events = newEventRecorder(ctx, cluster.Core)
+	discoverer, err := clientdiscovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	if err != nil {
+		return cluster, err
+	}
+	cluster.APIs, err = discovery.New(discoverer)
+	return cluster, err
+}
+
+// newEventRecorder uses core events, which is what roles made for the SDK's operator allow.
+func newEventRecorder(ctx context.Context, core corev1client.CoreV1Interface) record.EventRecorder {
+	// Events mark changes of state, so the default of one in five minutes after a burst would hide real ones.
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{QPS: 0.2}))
+	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: core.Events("")})
+	return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: child.FieldManager})
+}

@@ -1,0 +1,64 @@
+// Package cli is the command line of helm-operator, and the wiring behind it.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"runtime"
+
+	"github.com/spf13/cobra"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // Kubeconfigs may use OIDC.
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+
+	"example.com/webapp-operator/internal/version"
+)
+
+type exitCoder interface {
+	error
+	ExitCode() int
+}
+
+// Main runs the command in os.Args, and returns the exit code.
+func Main() int {
+	// Helm warns through the standard logger, and quotes the values that it warns of.
+	log.SetOutput(io.Discard)
+
+	root := newRootCommand()
+	err := root.ExecuteContext(signals.SetupSignalHandler())
+	if err == nil {
+		return 0
+	}
+	if message := err.Error(); message != "" {
+		root.PrintErrln("Error:", message)
+	}
+	if coded, ok := errors.AsType[exitCoder](err); ok {
+		return coded.ExitCode()
+	}
+	return 1
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "helm-operator",
+		Short:         "Reconcile custom resources with Helm releases",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(newRunCommand(), newRenderCommand(), newDiffCommand(), newCRDCommand(), newVersionCommand())
+	return root
+}
+
+func newVersionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "helm-operator version: %q, commit: %q, go version: %q, GOOS: %q, GOARCH: %q\n",
+				version.Version, version.Commit(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			return err
+		},
+	}
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	pluginmanager "github.com/operator-framework/helm-operator-plugins/pkg/manager"
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"example.com/webapp-operator/internal/admission"
+	"example.com/webapp-operator/internal/child"
+	"example.com/webapp-operator/internal/controller"
+	"example.com/webapp-operator/internal/version"
+	"example.com/webapp-operator/internal/watches"
+)
+
+const ownNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
+
+func newRunCommand() *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Run the operator",
+		Long:  "Run the operator. WATCH_NAMESPACE, a comma-separated list, confines it to those namespaces.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := flags.complete(cmd.Flags()); err != nil {
+				return err
+			}
+			return run(logr.NewContext(cmd.Context(), setUpLogging(&flags.zap)), &flags)
+		},
+	}
+	flags.bind(cmd.Flags())
+	return cmd
+}
+
+func run(ctx context.Context, flags *runFlags) error {
+	log := logr.FromContextOrDiscard(ctx)
+	log.Info("Starting", "version", version.Version, "commit", version.Commit())
+	file, err := watches.Open(flags.watchesFile)
+	if err != nil {
+		return err
+	}
+	for _, warning := range file.Warnings {
+		log.Info("Ignoring a key of the watches file", "warning", warning)
+	}
+	restConfig, err := config.GetConfig()
+	if err != nil {
+		return fmt.Errorf("find the cluster; set KUBECONFIG or --kubeconfig: %w", err)
+	}
+	// The API server's priority and fairness does the limiting, and the user agent names the field manager.
+	restConfig.QPS, restConfig.UserAgent = -1, child.FieldManager+"/"+version.Version
+	options, err := flags.managerOptions()
+	if err != nil {
+		return err
+	}
+	mgr, err := manager.New(restConfig, options)
+	if err != nil {
+		return err
+	}
+	if err := wire(ctx, mgr, flags, file); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+func wire(ctx context.Context, mgr manager.Manager, flags *runFlags, file *watches.File) error {
+	cluster, err := connect(ctx, mgr)
+	if err != nil {
+		return err
+	}
+	options := controller.Options{
+		Namespaces: watchedNamespaces(mgr.GetLogger()), OwnNamespace: ownNamespace(),
+		Period: flags.period, Workers: flags.workers, SuppressOverrideValues: flags.suppressOverrideValues,
+	}
+	if err := lookAfterBuiltInCRD(ctx, cluster.CRDs, file, flags.installCRDs); err != nil {
+		return err
+	}
+	var rediscoverEvery time.Duration
+	for _, watch := range file.Watches {
+		if err := controller.Add(mgr, cluster, options, watch); err != nil {
+			return err
+		}
+		if watch.Chart.UsesCapabilities() {
+			rediscoverEvery = flags.period
+		}
+	}
+	go cluster.APIs.Follow(ctx, cluster.Source, rediscoverEvery)
+
+	// Neither probe depends on leading or on a CRD: a standby is well, and has a webhook to serve.
+	ready := healthz.Ping
+	if flags.enableWebhook {
+		validator := admission.Validator{Watches: file, APIs: cluster.APIs, Lookups: cluster.Source.Dynamic, HomeNamespace: options.HomeNamespace()}
+		validator.Register(mgr.GetWebhookServer())
+		ready = mgr.GetWebhookServer().StartedChecker()
+	}
+	return errors.Join(mgr.AddHealthzCheck("healthz", healthz.Ping), mgr.AddReadyzCheck("readyz", ready))
+}
+
+func watchedNamespaces(log logr.Logger) []string {
+	var options manager.Options
+	pluginmanager.ConfigureWatchNamespaces(&options, log)
+	return slices.Sorted(maps.Keys(options.Cache.DefaultNamespaces))
+}
+
+// ownNamespace is empty outside a cluster, unless POD_NAMESPACE says otherwise.
+func ownNamespace() string {
+	mounted, _ := os.ReadFile(ownNamespaceFile)
+	return cmp.Or(os.Getenv("POD_NAMESPACE"), strings.TrimSpace(string(mounted)))
+}

@@ -1,0 +1,161 @@
+// Package discovery keeps one snapshot of the APIs that the cluster serves, for
+// every action to share. Helm alone would fetch it anew for each.
+package discovery
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	clientdiscovery "k8s.io/client-go/discovery"
+)
+
+// Resource says where objects of a kind are served.
+type Resource struct {
+	schema.GroupVersionResource
+	Namespaced bool
+}
+
+// Snapshot is what the cluster served at one time. It never changes.
+type Snapshot struct {
+	Capabilities *chartutil.Capabilities
+
+	lists     map[string]*metav1.APIResourceList
+	exact     map[schema.GroupVersionKind]Resource
+	preferred map[schema.GroupKind]Resource
+}
+
+// Resource returns where a kind is served at this version, or a *meta.NoKindMatchError.
+func (s *Snapshot) Resource(gvk schema.GroupVersionKind) (Resource, error) {
+	resource, ok := s.exact[gvk]
+	if !ok {
+		return resource, &meta.NoKindMatchError{GroupKind: gvk.GroupKind(), SearchedVersions: []string{gvk.Version}}
+	}
+	return resource, nil
+}
+
+// AnyVersion is like Resource, but falls back on another version of the kind,
+// which lets an old manifest be cleaned up after its version was removed.
+func (s *Snapshot) AnyVersion(gvk schema.GroupVersionKind) (Resource, error) {
+	resource, err := s.Resource(gvk)
+	if other, ok := s.preferred[gvk.GroupKind()]; err != nil && ok {
+		return other, nil
+	}
+	return resource, err
+}
+
+// List returns the resources of one API version, or nil.
+func (s *Snapshot) List(groupVersion string) *metav1.APIResourceList { return s.lists[groupVersion] }
+
+// Cache holds the present snapshot.
+type Cache struct {
+	client  clientdiscovery.DiscoveryInterface
+	current atomic.Pointer[Snapshot]
+
+	mu        sync.Mutex
+	fetched   time.Time
+	listeners []func()
+}
+
+// New fetches the first snapshot.
+func New(client clientdiscovery.DiscoveryInterface) (*Cache, error) {
+	c := &Cache{client: client}
+	return c, c.Refresh(0)
+}
+
+// Snapshot returns the present snapshot. The pointer changes only when the APIs do.
+func (c *Cache) Snapshot() *Snapshot { return c.current.Load() }
+
+// OnChange calls listener whenever the snapshot is replaced.
+func (c *Cache) OnChange(listener func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.listeners = append(c.listeners, listener)
+}
+
+// Refresh fetches the APIs again, unless that was done within maxAge.
+func (c *Cache) Refresh(maxAge time.Duration) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Since(c.fetched) < maxAge {
+		return nil
+	}
+	next, err := c.fetch()
+	if err != nil {
+		return fmt.Errorf("discover the cluster's APIs: %w", err)
+	}
+	c.fetched = time.Now()
+	if old := c.Snapshot(); old != nil && old.Capabilities.KubeVersion == next.Capabilities.KubeVersion &&
+		slices.Equal(old.Capabilities.APIVersions, next.Capabilities.APIVersions) {
+		return nil
+	}
+	c.current.Store(next)
+	for _, listener := range c.listeners {
+		listener()
+	}
+	return nil
+}
+
+func (c *Cache) fetch() (*Snapshot, error) {
+	version, err := c.client.ServerVersion()
+	if err != nil {
+		return nil, err
+	}
+	_, lists, err := c.client.ServerGroupsAndResources()
+	partial, isPartial := errors.AsType[*clientdiscovery.ErrGroupDiscoveryFailed](err)
+	if err != nil && !isPartial {
+		return nil, err
+	}
+	// An aggregated API that is down has not gone away.
+	if old := c.Snapshot(); isPartial && old != nil {
+		for groupVersion := range partial.Groups {
+			if list := old.List(groupVersion.String()); list != nil {
+				lists = append(lists, list)
+			}
+		}
+	}
+	return NewSnapshot(chartutil.KubeVersion{Version: version.GitVersion, Major: version.Major, Minor: version.Minor}, lists), nil
+}
+
+// NewSnapshot indexes what discovery returned.
+func NewSnapshot(version chartutil.KubeVersion, lists []*metav1.APIResourceList) *Snapshot {
+	s := &Snapshot{
+		lists:     map[string]*metav1.APIResourceList{},
+		exact:     map[schema.GroupVersionKind]Resource{},
+		preferred: map[schema.GroupKind]Resource{},
+	}
+	var apis []string
+	for _, list := range lists {
+		s.lists[list.GroupVersion] = list
+		apis = append(apis, list.GroupVersion)
+		for _, served := range list.APIResources {
+			apis = append(apis, list.GroupVersion+"/"+served.Kind)
+			if !strings.Contains(served.Name, "/") {
+				s.add(schema.FromAPIVersionAndKind(list.GroupVersion, served.Kind), served)
+			}
+		}
+	}
+	slices.Sort(apis)
+	s.Capabilities = &chartutil.Capabilities{
+		KubeVersion: version,
+		APIVersions: slices.Compact(apis),
+		HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
+	}
+	return s
+}
+
+func (s *Snapshot) add(gvk schema.GroupVersionKind, served metav1.APIResource) {
+	resource := Resource{gvk.GroupVersion().WithResource(served.Name), served.Namespaced}
+	s.exact[gvk] = resource
+	if _, ok := s.preferred[gvk.GroupKind()]; !ok {
+		s.preferred[gvk.GroupKind()] = resource
+	}
+}

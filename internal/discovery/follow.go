@@ -1,0 +1,61 @@
+package discovery
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-logr/logr"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"example.com/webapp-operator/internal/mirror"
+)
+
+// Discovery trails a CRD's own status, so each change is followed by a quick look and a later one.
+const (
+	quickLook = 200 * time.Millisecond
+	laterLook = 2 * time.Second
+)
+
+// Follow keeps the snapshot current until ctx ends, by watching CRDs. Without
+// the right to do that it refreshes every period, or never if that is zero.
+func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Duration) {
+	log := logr.FromContextOrDiscard(ctx)
+	refresh := func(context.Context) {
+		if err := c.Refresh(0); err != nil {
+			log.Error(err, "Cannot refresh the list of APIs")
+		}
+	}
+	changed := make(chan struct{}, 1)
+	query := mirror.Query{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Detail: mirror.Version}
+	_, err := source.Open(ctx, query, func(_, _ *mirror.Object) {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	})
+	if err != nil {
+		log.Info("Cannot watch CRDs, so new APIs are noticed later", "cause", err.Error())
+		if period > 0 {
+			wait.UntilWithContext(ctx, refresh, period)
+		}
+		return
+	}
+	refresh(ctx) // A CRD may have come since the first snapshot.
+	var quick, later <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+			if later = time.After(laterLook); quick == nil {
+				quick = time.After(quickLook)
+			}
+		case <-quick:
+			quick = nil
+			refresh(ctx)
+		case <-later:
+			refresh(ctx)
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package mirror
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+)
+
+const pageSize = 500
+
+// listWatch serves the reflector, and reports how its first attempt went.
+type listWatch struct {
+	source Source
+	query  Query
+	first  chan error
+}
+
+func (l *listWatch) forReflector() cache.ListerWatcher {
+	return cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: l.list, WatchFuncWithContext: l.watch}, l)
+}
+
+func (l *listWatch) report(err error) {
+	select {
+	case l.first <- err:
+	default:
+	}
+}
+
+func (l *listWatch) narrow(options metav1.ListOptions) metav1.ListOptions {
+	options.LabelSelector = l.query.Selector.String()
+	if l.query.Name != "" {
+		options.FieldSelector = "metadata.name=" + l.query.Name
+	}
+	return options
+}
+
+// list trims each page as it comes, which bounds the memory of a start.
+func (l *listWatch) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	// A list at version 0 may be stale, and is never paged.
+	options.ResourceVersion, options.Limit = "", pageSize
+	page, err := l.page(ctx, l.narrow(options))
+	if err != nil {
+		l.report(err)
+		return nil, err
+	}
+	accessor, err := meta.ListAccessor(page)
+	if err != nil {
+		return nil, err
+	}
+	trimmed := &metainternal.List{ListMeta: metav1.ListMeta{
+		ResourceVersion: accessor.GetResourceVersion(), Continue: accessor.GetContinue(),
+	}}
+	return trimmed, meta.EachListItem(page, func(item runtime.Object) error {
+		obj, err := meta.Accessor(item)
+		if err != nil {
+			return err
+		}
+		kept, err := Trim(obj, l.query.Detail)
+		trimmed.Items = append(trimmed.Items, kept)
+		return err
+	})
+}
+
+func (l *listWatch) page(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	if l.query.Detail == Whole {
+		return l.source.Dynamic.Resource(l.query.Resource).Namespace(l.query.Namespace).List(ctx, options)
+	}
+	return l.source.Metadata.Resource(l.query.Resource).Namespace(l.query.Namespace).List(ctx, options)
+}
+
+func (l *listWatch) watch(ctx context.Context, options metav1.ListOptions) (events watch.Interface, err error) {
+	defer func() { l.report(err) }()
+	if l.query.Detail == Whole {
+		return l.source.Dynamic.Resource(l.query.Resource).Namespace(l.query.Namespace).Watch(ctx, l.narrow(options))
+	}
+	return l.source.Metadata.Resource(l.query.Resource).Namespace(l.query.Namespace).Watch(ctx, l.narrow(options))
+}
+
+// IsWatchListSemanticsUnSupported makes the reflector list and then watch, so
+// that a watch that has opened means a store that is filled.
+func (l *listWatch) IsWatchListSemanticsUnSupported() bool { return true }

@@ -1,0 +1,87 @@
+// Package mirror keeps local copies of API objects, so that a pass can observe
+// the cluster without a request.
+//
+// It sits on client-go's reflector, and differs from an informer cache in what
+// the reconciler needs: a stream opens and closes on demand, says when it is
+// forbidden, keeps objects as compact JSON, and takes in the results of our own
+// writes, so that no pass sees a state older than the one it made.
+package mirror
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+)
+
+// Detail is how much of each object a stream keeps.
+type Detail int
+
+const (
+	// Whole keeps everything but the managed fields.
+	Whole Detail = iota
+	// Metadata keeps the metadata. Nothing else leaves the API server.
+	Metadata
+	// Version keeps only the name and the resource version.
+	Version
+)
+
+// Object is a mirrored object. It is shared, and never changes.
+type Object struct {
+	metav1.ObjectMeta
+	// JSON is the object, if it is kept whole.
+	JSON []byte
+}
+
+// Trim keeps as much of obj as detail asks for.
+func Trim(obj metav1.Object, detail Detail) (*Object, error) {
+	kept := &Object{ObjectMeta: metav1.ObjectMeta{
+		Namespace: obj.GetNamespace(), Name: obj.GetName(), ResourceVersion: obj.GetResourceVersion(),
+	}}
+	if detail == Version {
+		return kept, nil
+	}
+	kept.UID, kept.Generation = obj.GetUID(), obj.GetGeneration()
+	kept.CreationTimestamp, kept.DeletionTimestamp = obj.GetCreationTimestamp(), obj.GetDeletionTimestamp()
+	kept.Labels, kept.Annotations = obj.GetLabels(), obj.GetAnnotations()
+	kept.OwnerReferences, kept.Finalizers = obj.GetOwnerReferences(), obj.GetFinalizers()
+	whole, ok := obj.(*unstructured.Unstructured)
+	if detail != Whole || !ok {
+		return kept, nil
+	}
+	content := maps.Clone(whole.Object)
+	if metadata, ok := content["metadata"].(map[string]any); ok {
+		metadata = maps.Clone(metadata)
+		delete(metadata, "managedFields")
+		content["metadata"] = metadata
+	}
+	var err error
+	kept.JSON, err = json.Marshal(content)
+	return kept, err
+}
+
+// Unstructured decodes an object that is kept whole.
+func (o *Object) Unstructured() (*unstructured.Unstructured, error) {
+	decoded := &unstructured.Unstructured{}
+	if err := decoded.UnmarshalJSON(o.JSON); err != nil {
+		return nil, fmt.Errorf("decode %s: %w", o.Name, err)
+	}
+	return decoded, nil
+}
+
+// GetObjectKind lets the reflector list objects that are already trimmed.
+func (o *Object) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
+
+// DeepCopyObject returns the object itself, since it never changes.
+func (o *Object) DeepCopyObject() runtime.Object { return o }
+
+// newer reports whether resource version a is known to be later than b.
+func newer(a, b string) bool {
+	order, err := resourceversion.CompareResourceVersion(a, b)
+	return err == nil && order > 0
+}

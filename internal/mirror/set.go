@@ -1,0 +1,81 @@
+package mirror
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// askAgainAfter is how long a refusal to watch is taken as final.
+const askAgainAfter = 5 * time.Minute
+
+// Set opens streams of one shape, for whichever resources turn out to be needed.
+type Set struct {
+	open func(schema.GroupVersionResource, string) (*Stream, error)
+	log  logr.Logger
+	// clusterWide is whether one stream serves every namespace.
+	clusterWide bool
+
+	mu    sync.Mutex
+	slots map[slotKey]*slot
+}
+
+type slotKey struct {
+	resource  schema.GroupVersionResource
+	namespace string
+}
+
+type slot struct {
+	mu      sync.Mutex
+	stream  *Stream
+	refused time.Time
+}
+
+// NewSet returns a set whose streams have the shape of query and last until ctx ends.
+func (s Source) NewSet(ctx context.Context, query Query, clusterWide bool, onChange func(schema.GroupResource, *Object, *Object)) *Set {
+	return &Set{
+		log: logr.FromContextOrDiscard(ctx), clusterWide: clusterWide, slots: map[slotKey]*slot{},
+		open: func(resource schema.GroupVersionResource, namespace string) (*Stream, error) {
+			query := query
+			query.Resource, query.Namespace = resource, namespace
+			return s.Open(ctx, query, func(old, next *Object) { onChange(resource.GroupResource(), old, next) })
+		},
+	}
+}
+
+// Stream returns the stream that covers a resource in a namespace. It is nil
+// if the operator may not watch there; the caller then has to read for itself.
+func (s *Set) Stream(resource schema.GroupVersionResource, namespace string) (*Stream, error) {
+	if s.clusterWide {
+		namespace = ""
+	}
+	entry := s.slot(slotKey{resource, namespace})
+	entry.mu.Lock()
+	defer entry.mu.Unlock()
+	if entry.stream != nil || time.Since(entry.refused) < askAgainAfter {
+		return entry.stream, nil
+	}
+	stream, err := s.open(resource, namespace)
+	if apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err) {
+		if entry.refused.IsZero() {
+			s.log.Info("Cannot watch a kind, so changes to it are noticed only when it is read again", "cause", err.Error())
+		}
+		entry.refused = time.Now()
+		return nil, nil
+	}
+	entry.stream = stream
+	return stream, err
+}
+
+func (s *Set) slot(key slotKey) *slot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.slots[key] == nil {
+		s.slots[key] = &slot{}
+	}
+	return s.slots[key]
+}

@@ -1,0 +1,146 @@
+package mirror
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Handler hears of a change after the store has taken it in. An addition has
+// no old object, and a deletion no new one. It must not block.
+type Handler func(old, new *Object)
+
+// store is what the reflector writes to. An object only ever moves forward in
+// it, whether news comes by the watch or with the answer to a request.
+type store struct {
+	query    Query
+	onChange Handler
+
+	mu      sync.RWMutex
+	objects map[types.NamespacedName]*Object
+	groups  map[types.NamespacedName]map[string]*Object
+	// version is how far the watch has come; empty before the first list.
+	version string
+}
+
+func newStore(query Query, onChange Handler) *store {
+	return &store{
+		query: query, onChange: onChange,
+		objects: map[types.NamespacedName]*Object{},
+		groups:  map[types.NamespacedName]map[string]*Object{},
+	}
+}
+
+func keyOf(obj *Object) types.NamespacedName {
+	return types.NamespacedName{Namespace: obj.Namespace, Name: obj.Name}
+}
+
+func (s *store) groupOf(obj *Object) types.NamespacedName {
+	return types.NamespacedName{Namespace: obj.Namespace, Name: obj.Labels[s.query.GroupBy]}
+}
+
+// set replaces the entry at key, or removes it if obj is nil.
+func (s *store) set(key types.NamespacedName, obj *Object) {
+	if old := s.objects[key]; old != nil {
+		group := s.groupOf(old)
+		delete(s.objects, key)
+		if delete(s.groups[group], key.Name); len(s.groups[group]) == 0 {
+			delete(s.groups, group)
+		}
+	}
+	if obj == nil {
+		return
+	}
+	s.objects[key] = obj
+	if s.query.GroupBy != "" {
+		group := s.groupOf(obj)
+		if s.groups[group] == nil {
+			s.groups[group] = map[string]*Object{}
+		}
+		s.groups[group][key.Name] = obj
+	}
+}
+
+func (s *store) trim(item any) (*Object, error) {
+	switch obj := item.(type) {
+	case *Object:
+		return obj, nil
+	case metav1.Object:
+		// The watch echoes our own writes, which are already trimmed.
+		if known := s.get(obj.GetNamespace(), obj.GetName()); known != nil && known.ResourceVersion == obj.GetResourceVersion() {
+			return known, nil
+		}
+		return Trim(obj, s.query.Detail)
+	}
+	return nil, fmt.Errorf("cannot mirror a %T", item)
+}
+
+func (s *store) get(namespace, name string) *Object {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.objects[types.NamespacedName{Namespace: namespace, Name: name}]
+}
+
+func (s *store) Add(item any) error    { return s.observe(item, true) }
+func (s *store) Update(item any) error { return s.observe(item, true) }
+func (s *store) Delete(item any) error { return s.observe(item, false) }
+func (s *store) Resync() error         { return nil }
+
+func (s *store) observe(item any, exists bool) error {
+	obj, err := s.trim(item)
+	if err != nil {
+		return err
+	}
+	key, next := keyOf(obj), obj
+	s.mu.Lock()
+	old := s.objects[key]
+	s.version = obj.ResourceVersion
+	if !exists {
+		next = nil
+	}
+	if old != nil && newer(old.ResourceVersion, obj.ResourceVersion) {
+		next = old
+	}
+	s.set(key, next)
+	s.mu.Unlock()
+	if old == nil && next == nil {
+		old = obj
+	}
+	s.onChange(old, next)
+	return nil
+}
+
+// Replace takes in a list. Handlers hear nothing of the first one.
+func (s *store) Replace(items []any, version string) error {
+	listed := make(map[types.NamespacedName]*Object, len(items))
+	for _, item := range items {
+		obj, err := s.trim(item)
+		if err != nil {
+			return err
+		}
+		listed[keyOf(obj)] = obj
+	}
+	var changes [][2]*Object
+	s.mu.Lock()
+	first := s.version == ""
+	for _, key := range slices.Concat(slices.Collect(maps.Keys(listed)), slices.Collect(maps.Keys(s.objects))) {
+		old, next := s.objects[key], listed[key]
+		if old == next || old != nil && (newer(old.ResourceVersion, version) || next != nil && next.ResourceVersion == old.ResourceVersion) {
+			continue
+		}
+		s.set(key, next)
+		changes = append(changes, [2]*Object{old, next})
+	}
+	s.version = version
+	s.mu.Unlock()
+	for _, change := range changes {
+		if !first {
+			s.onChange(change[0], change[1])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,231 @@
+package release
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strconv"
+
+	pluginannotation "github.com/operator-framework/helm-operator-plugins/pkg/annotation"
+	"helm.sh/helm/v3/pkg/action"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+
+	"example.com/webapp-operator/internal/chart"
+	"example.com/webapp-operator/internal/digest"
+	"example.com/webapp-operator/internal/manifest"
+	"example.com/webapp-operator/internal/status"
+)
+
+// errUnchanged stops Helm at the gate when there is no reason for a revision.
+var errUnchanged = errors.New("the release is as it should be")
+
+// Deploy installs or upgrades. If the render shows that there is nothing to
+// change, it only notes the present inputs on the latest record.
+func (c *Client) Deploy(ctx context.Context, req Request) Result {
+	r := c.newRun(ctx, req)
+	result := Result{APIs: r.lookups.APIs}
+	result.Err = r.do(func() (err error) {
+		result.Deployed, err = r.deploy()
+		return err
+	})
+	result.Reads = r.lookups.Reads()
+	if r.release != nil {
+		result.Reads = r.note.Reads
+	}
+	return result
+}
+
+func (r *run) deploy() (*Revision, error) {
+	validated, err := r.client.Watch.Chart.Validate(r.Inputs.Values)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.loadApplied(); err != nil {
+		return nil, err
+	}
+	r.note.Action = r.History.NextAction()
+	if r.note.Action == Install {
+		err = r.install(validated)
+	} else {
+		err = r.upgrade(validated)
+	}
+	switch cause := r.cause(err); {
+	case cause == nil:
+		return r.succeed()
+	case errors.Is(cause, errUnchanged):
+		return nil, nil
+	case r.release == nil && r.failure == nil && r.rendered != nil:
+		return nil, cmp.Or(r.applier.findConflict(r.ctx, r.rendered), cause)
+	case r.release == nil || errors.Is(cause, ErrStale):
+		return nil, cause
+	default:
+		r.note.Failure = r.problem(cause)
+		if deployed := r.History.Deployed(); deployed != nil && r.hooks.after && isFinal(cause) {
+			r.note.Undo = deployed.Revision
+		}
+		r.fail(r.note.Failure)
+		return nil, cause
+	}
+}
+
+// loadApplied reads the revisions that the applier starts from, and the latest, which Helm needs.
+func (r *run) loadApplied() error {
+	for _, record := range r.History.applied() {
+		revision, err := r.load(record)
+		if err != nil {
+			return err
+		}
+		r.applier.applied = append(r.applier.applied, revision)
+		r.applier.hasDeployed = r.applier.hasDeployed || record.IsDeployed()
+	}
+	if latest := r.History.Latest(); latest != nil {
+		_, err := r.store.load(r.ctx, latest)
+		return err
+	}
+	return nil
+}
+
+func (r *run) install(validated bool) error {
+	install := action.NewInstall(r.helmConfig())
+	install.ReleaseName, install.Namespace = r.Owner.Release.Name, r.Owner.Release.Namespace
+	install.Replace, install.SkipCRDs, install.SkipSchemaValidation = true, true, validated
+	for _, option := range pluginannotation.DefaultInstallAnnotations {
+		if value, ok := r.Annotations[option.Name()]; ok {
+			if err := option.InstallOption(value)(install); err != nil {
+				return err
+			}
+		}
+	}
+	r.gate = func(rel *helmrelease.Release) error {
+		return r.admit(rel, !install.DisableHooks && hasHooks(rel, helmrelease.HookPreInstall))
+	}
+	_, err := install.Run(r.client.Watch.Chart.Copy(), chart.CopyValues(r.Inputs.Values))
+	return err
+}
+
+func (r *run) upgrade(validated bool) error {
+	upgrade := action.NewUpgrade(r.helmConfig())
+	upgrade.Namespace = r.Owner.Release.Namespace
+	// Without ResetValues, an emptied spec would keep the old values.
+	upgrade.ResetValues, upgrade.SkipSchemaValidation = true, validated
+	for _, option := range pluginannotation.DefaultUpgradeAnnotations {
+		if value, ok := r.Annotations[option.Name()]; ok {
+			if err := option.UpgradeOption(value)(upgrade); err != nil {
+				return err
+			}
+		}
+	}
+	r.applier.force = r.Controls.UpgradeForce
+	r.gate = func(rel *helmrelease.Release) error {
+		return r.admit(rel, !upgrade.DisableHooks && hasHooks(rel, helmrelease.HookPreUpgrade))
+	}
+	_, err := upgrade.Run(r.Owner.Release.Name, r.client.Watch.Chart.Copy(), chart.CopyValues(r.Inputs.Values))
+	return err
+}
+
+// admit is the gate of an install or an upgrade.
+func (r *run) admit(rel *helmrelease.Release, hasPreHooks bool) error {
+	revision, err := r.revisionOf(rel)
+	if err != nil {
+		return err
+	}
+	r.describe(rel, revision)
+	if note := r.amendment(rel); note != nil {
+		if err := r.store.save(r.ctx, r.store.bodies[r.History.Latest().Revision], note); err != nil {
+			return err
+		}
+		return errUnchanged
+	}
+	r.continueAttempt(rel)
+	return r.vet(revision, hasPreHooks)
+}
+
+// vet is the part of the gate that a rollback passes too.
+func (r *run) vet(revision *Revision, hasPreHooks bool) error {
+	r.applier.target = revision.Objects
+	r.note.Touched = !hasPreHooks
+	// A first install has nothing to protect, and is spared the requests.
+	if len(r.History) > 0 {
+		if err := r.applier.check(r.ctx, hasPreHooks && len(r.note.DoneHooks) == 0); err != nil {
+			return err
+		}
+	}
+	return r.Prepare(r.ctx, revision)
+}
+
+func (r *run) describe(rel *helmrelease.Release, revision *Revision) {
+	r.note.Inputs, r.note.Capabilities, r.note.RetryAt = r.Inputs.Digest, r.Inputs.Capabilities, r.Controls.RetryAt
+	r.note.Reads = r.lookups.Reads(slices.Concat(revision.Objects, revision.Hooks)...)
+	r.note.Manifest = digest.Of(string(r.Owner.UID), rel.Manifest)
+	r.note.PodTemplates = manifest.PodTemplates(revision.Objects)
+	if len(rel.Hooks) > 0 {
+		hooks := []string{string(r.Owner.UID)}
+		for _, hook := range rel.Hooks {
+			hooks = append(hooks, hook.Manifest)
+		}
+		r.note.Hooks = digest.Of(hooks...)
+	}
+}
+
+// amendment returns the note that makes the latest record stand for rel, or nil if rel needs a revision of its own.
+func (r *run) amendment(rel *helmrelease.Release) *Note {
+	latest := r.History.Latest()
+	if latest == nil {
+		return nil
+	}
+	if latest.Note == nil {
+		return r.takeover(latest, rel)
+	}
+	note := *latest.Note
+	isSettled := latest.IsDeployed() && note.Failure == nil || note.Held() && !note.RetryAsked(r.Controls.RetryAt)
+	// A hook that did its work may be left out of later renders.
+	hooksMatter := note.Failure != nil && note.Failure.Reason == status.HookFailed
+	if !isSettled || note.Inputs != r.note.Inputs || note.Manifest != r.note.Manifest || hooksMatter && note.Hooks != r.note.Hooks {
+		return nil
+	}
+	note.Capabilities, note.Reads = r.note.Capabilities, r.note.Reads
+	return &note
+}
+
+// takeover notes a release that the SDK or the helm CLI made, if it is what would be deployed now.
+func (r *run) takeover(latest *Record, rel *helmrelease.Release) *Note {
+	stored := r.store.bodies[latest.Revision]
+	// A chart with random values never renders the same twice.
+	matches := sameJSON(stored.Chart, rel.Chart) && sameJSON(stored.Config, rel.Config) || stored.Manifest == rel.Manifest
+	if !latest.IsDeployed() || !matches {
+		return nil
+	}
+	note := r.note
+	note.Touched, note.Finished = true, stored.Info.LastDeployed.UTC().Time
+	note.PodTemplates = manifest.PodTemplates(r.applier.applied[0].Objects)
+	if latest.Revision == 1 {
+		note.Action = Install
+	}
+	return &note
+}
+
+func sameJSON(a, b any) bool {
+	encode := func(value any) []byte {
+		encoded, _ := json.Marshal(value) // Both were, or are about to be, stored as JSON.
+		if string(encoded) == "null" {
+			return []byte("{}")
+		}
+		return encoded
+	}
+	return bytes.Equal(encode(a), encode(b))
+}
+
+// continueAttempt keeps the hooks of an unfinished attempt at the same inputs from running twice.
+func (r *run) continueAttempt(rel *helmrelease.Release) {
+	r.note.Attempt = digest.Of(string(r.Owner.UID), r.note.Inputs, strconv.Itoa(rel.Version))
+	last := r.History.LatestNote()
+	if last == nil || last.Attempt == "" || last.Inputs != r.note.Inputs || last.Held() {
+		return
+	}
+	if last.Failure != nil || !r.History.Latest().IsDeployed() {
+		r.note.Attempt, r.note.DoneHooks = last.Attempt, last.DoneHooks
+	}
+}

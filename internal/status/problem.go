@@ -1,0 +1,98 @@
+package status
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+)
+
+// Reason is why a resource is or is not Ready.
+type Reason string
+
+// Reasons of the Ready condition.
+const (
+	Healthy Reason = "Healthy"
+
+	// From the children.
+	Progressing              Reason = "Progressing"
+	ProgressDeadlineExceeded Reason = "ProgressDeadlineExceeded"
+	Stopped                  Reason = "Stopped"
+	Unhealthy                Reason = "Unhealthy"
+	DriftContested           Reason = "DriftContested"
+
+	// From their pods.
+	ImagePullFailed Reason = "ImagePullFailed"
+	CrashLooping    Reason = "CrashLooping"
+	PodsRejected    Reason = "PodsRejected"
+	ProbeFailing    Reason = "ProbeFailing"
+	Unschedulable   Reason = "Unschedulable"
+	ConfigMissing   Reason = "ConfigMissing"
+
+	// From the release.
+	HookRunning     Reason = "HookRunning"
+	HookFailed      Reason = "HookFailed"
+	NameConflict    Reason = "NameConflict"
+	Forbidden       Reason = "Forbidden"
+	APIMissing      Reason = "APIMissing"
+	CRDRefused      Reason = "CRDRefused"
+	ReleaseBusy     Reason = "ReleaseBusy"
+	ReleaseFailed   Reason = "ReleaseFailed"
+	ReleaseTooLarge Reason = "ReleaseTooLarge"
+	RolledBack      Reason = "RolledBack"
+	Uninstalling    Reason = "Uninstalling"
+	UninstallFailed Reason = "UninstallFailed"
+
+	// From the resource.
+	Paused             Reason = "Paused"
+	InvalidAnnotation  Reason = "InvalidAnnotation"
+	ProtectedNamespace Reason = "ProtectedNamespace"
+)
+
+// Problem is why a resource is not Ready. It is also an error, so that the
+// place that knows the cause can name the reason.
+type Problem struct {
+	Reason  Reason `json:"reason"`
+	Message string `json:"message"`
+	// Stalled is whether waiting alone is unlikely to help.
+	Stalled bool `json:"stalled,omitempty"`
+}
+
+func (p *Problem) Error() string { return p.Message }
+
+// Waiting returns a problem that is expected to pass.
+func Waiting(reason Reason, format string, args ...any) *Problem {
+	return &Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Failing returns a problem that needs something to change.
+func Failing(reason Reason, format string, args ...any) *Problem {
+	return &Problem{Reason: reason, Message: fmt.Sprintf(format, args...), Stalled: true}
+}
+
+// ProblemOf gives an error its reason.
+func ProblemOf(err error) *Problem {
+	reason := ReleaseFailed
+	if problem, ok := errors.AsType[*Problem](err); ok {
+		reason = problem.Reason
+	} else if apierrors.IsForbidden(err) {
+		reason = Forbidden
+	} else if meta.IsNoMatchError(err) {
+		reason = APIMissing
+	}
+	return Failing(reason, "%s", err)
+}
+
+const maxMessageBytes = 4096
+
+// Shorten cuts a message to fit a condition. Both ends stay, since the first
+// names the object and the last the cause.
+func Shorten(message string) string {
+	if len(message) <= maxMessageBytes {
+		return message
+	}
+	const half = maxMessageBytes/2 - 4
+	return strings.ToValidUTF8(message[:half]+" ... "+message[len(message)-half:], "")
+}

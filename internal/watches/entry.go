@@ -1,0 +1,134 @@
+package watches
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+	strictjson "sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
+)
+
+const (
+	defaultMaxHistory  = 10
+	defaultHookTimeout = "10m"
+)
+
+// entry is one item of the file, as written.
+type entry struct {
+	Group                   string               `json:"group"`
+	Version                 string               `json:"version"`
+	Kind                    string               `json:"kind"`
+	Chart                   string               `json:"chart"`
+	WatchDependentResources *bool                `json:"watchDependentResources"`
+	OverrideValues          map[string]string    `json:"overrideValues"`
+	Selector                metav1.LabelSelector `json:"selector"`
+	ReconcilePeriod         string               `json:"reconcilePeriod"`
+	// DryRunOption has no effect: lookup always sees the cluster.
+	DryRunOption string `json:"dryRunOption"`
+
+	CRDs                    CRDPolicy       `json:"crds"`
+	ProgressDeadline        string          `json:"progressDeadline"`
+	Finalizer               FinalizerPolicy `json:"finalizer"`
+	StatusManifest          *bool           `json:"statusManifest"`
+	MaxHistory              *int            `json:"maxHistory"`
+	Timeout                 string          `json:"timeout"`
+	DriftIgnore             []DriftIgnore   `json:"driftIgnore"`
+	ProtectOwnNamespace     bool            `json:"protectOwnNamespace"`
+	MaxConcurrentReconciles int             `json:"maxConcurrentReconciles"`
+}
+
+// decodeEntry decodes as the SDK does, which takes `tag: 2` for the text "2".
+func decodeEntry(data []byte) (e entry, warnings []string, err error) {
+	if err := yaml.Unmarshal(data, &e); err != nil {
+		return e, nil, err
+	}
+	// The strict decoder would stop at such a number, so these keys are opaque to it.
+	var strict struct {
+		entry
+		OverrideValues   json.RawMessage `json:"overrideValues"`
+		ReconcilePeriod  json.RawMessage `json:"reconcilePeriod"`
+		ProgressDeadline json.RawMessage `json:"progressDeadline"`
+	}
+	unknown, _ := strictjson.UnmarshalStrict(data, &strict, strictjson.DisallowUnknownFields)
+	for _, key := range unknown {
+		warnings = append(warnings, key.Error())
+	}
+	return e, warnings, nil
+}
+
+func (e entry) toWatch() (*Watch, error) {
+	w := &Watch{
+		GVK:                 schema.GroupVersionKind{Group: e.Group, Version: e.Version, Kind: e.Kind},
+		CRDs:                cmp.Or(e.CRDs, CreateReplace),
+		Finalizer:           cmp.Or(e.Finalizer, Always),
+		DriftIgnore:         e.DriftIgnore,
+		MaxHistory:          ptr.Deref(e.MaxHistory, defaultMaxHistory),
+		WatchChildren:       ptr.Deref(e.WatchDependentResources, true),
+		StatusManifest:      ptr.Deref(e.StatusManifest, true),
+		ProtectOwnNamespace: e.ProtectOwnNamespace,
+		Workers:             e.MaxConcurrentReconciles,
+	}
+	var err error
+	if w.Selector, err = metav1.LabelSelectorAsSelector(&e.Selector); err != nil {
+		return nil, fmt.Errorf("selector: %w", err)
+	}
+	err = cmp.Or(
+		require(e.Version != "", "version is required"),
+		require(e.Kind != "", "kind is required"),
+		require(e.Chart != "", "chart is required"),
+		require(w.MaxHistory >= 1, "maxHistory must be at least 1"),
+		require(w.Workers >= 0, "maxConcurrentReconciles must not be negative"),
+		oneOf("crds", w.CRDs, CreateReplace, Create, Skip),
+		oneOf("finalizer", w.Finalizer, Always, WhenNeeded),
+		parseDuration("reconcilePeriod", e.ReconcilePeriod, &w.Period),
+		parseDuration("progressDeadline", e.ProgressDeadline, &w.ProgressDeadline),
+		parseDuration("timeout", cmp.Or(e.Timeout, defaultHookTimeout), &w.HookTimeout),
+		checkDriftIgnore(e.DriftIgnore),
+	)
+	return w, cmp.Or(err, require(w.HookTimeout > 0, "timeout must be more than zero"))
+}
+
+func require(ok bool, message string) error {
+	if ok {
+		return nil
+	}
+	return errors.New(message)
+}
+
+func oneOf[T ~string](key string, value T, allowed ...T) error {
+	if slices.Contains(allowed, value) {
+		return nil
+	}
+	return fmt.Errorf("%s is %q, but must be one of %q", key, value, allowed)
+}
+
+func parseDuration(key, text string, into *time.Duration) error {
+	value, err := time.ParseDuration(cmp.Or(text, "0"))
+	if err != nil || value < 0 {
+		return fmt.Errorf(`%s is %q, but must be a duration such as "90s" or "5m"`, key, text)
+	}
+	*into = value
+	return nil
+}
+
+func checkDriftIgnore(rules []DriftIgnore) error {
+	for i, rule := range rules {
+		if rule.Kind == "" {
+			return fmt.Errorf("driftIgnore[%d]: kind is required", i)
+		}
+		for _, path := range rule.Paths {
+			if !strings.HasPrefix(path, "/") {
+				return fmt.Errorf("driftIgnore[%d]: %q is not a JSON pointer such as /spec/replicas", i, path)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package watches
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
+
+	webappoperator "example.com/webapp-operator"
+	"example.com/webapp-operator/internal/chart"
+)
+
+// DefaultPath is where the SDK's helm-operator looks for the file.
+const DefaultPath = "./watches.yaml"
+
+// File is a loaded watches.yaml.
+type File struct {
+	Watches []*Watch
+	// Warnings name keys that have no effect. They are not errors, because the
+	// SDK's helm-operator accepts them.
+	Warnings []string
+}
+
+// Open loads the file at path. With no path it loads DefaultPath or, if there
+// is none, the file built into the binary.
+func Open(path string) (*File, error) {
+	data, err := os.ReadFile(cmp.Or(path, DefaultPath))
+	if path == "" && errors.Is(err, os.ErrNotExist) {
+		return BuiltIn()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the watches file: %w", err)
+	}
+	path = cmp.Or(path, DefaultPath)
+	return parse(path, data, func(chartPath string) (*chart.Chart, error) {
+		return chart.Load(locate(chartPath, filepath.Dir(path)))
+	})
+}
+
+// BuiltIn loads the file and the chart that are built into the binary.
+func BuiltIn() (*File, error) {
+	data, err := webappoperator.Files.ReadFile(webappoperator.WatchesFile)
+	if err != nil {
+		return nil, err
+	}
+	return parse("built-in "+webappoperator.WatchesFile, data, func(dir string) (*chart.Chart, error) {
+		return chart.LoadFS(webappoperator.Files, dir)
+	})
+}
+
+// locate finds a chart from the working directory, as the SDK does, or else beside the watches file.
+func locate(chartPath, watchesDir string) string {
+	if _, err := os.Stat(chartPath); err == nil || filepath.IsAbs(chartPath) {
+		return chartPath
+	}
+	return filepath.Join(watchesDir, chartPath)
+}
+
+// For returns the watch of a kind, or nil.
+func (f *File) For(gvk schema.GroupVersionKind) *Watch {
+	if i := slices.IndexFunc(f.Watches, func(w *Watch) bool { return w.GVK == gvk }); i >= 0 {
+		return f.Watches[i]
+	}
+	return nil
+}
+
+func parse(name string, data []byte, loadChart func(string) (*chart.Chart, error)) (*File, error) {
+	var items []json.RawMessage
+	if err := yaml.Unmarshal(data, &items); err != nil {
+		return nil, fmt.Errorf("%s: expected a list of watches: %w", name, err)
+	}
+	if len(items) == 0 {
+		return nil, fmt.Errorf("%s: the file lists no watches", name)
+	}
+	file := &File{}
+	for i, item := range items {
+		entry, warnings, err := decodeEntry(item)
+		place := strings.TrimSuffix(fmt.Sprintf("%s: entry %d (%s)", name, i+1, entry.Kind), " ()")
+		for _, warning := range warnings {
+			file.Warnings = append(file.Warnings, place+": "+warning)
+		}
+		if err == nil {
+			err = file.add(entry, loadChart)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", place, err)
+		}
+	}
+	return file, nil
+}
+
+func (f *File) add(e entry, loadChart func(string) (*chart.Chart, error)) error {
+	watch, err := e.toWatch()
+	if err != nil {
+		return err
+	}
+	if f.For(watch.GVK) != nil {
+		return errors.New("an earlier entry has the same group, version and kind")
+	}
+	if watch.Chart, err = loadChart(e.Chart); err != nil {
+		return fmt.Errorf("chart %s: %w", e.Chart, err)
+	}
+	if err := watch.setOverrides(e.OverrideValues); err != nil {
+		return fmt.Errorf("overrideValues: %w", err)
+	}
+	f.Watches = append(f.Watches, watch)
+	return nil
+}

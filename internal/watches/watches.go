@@ -1,0 +1,69 @@
+// Package watches reads watches.yaml, which maps each kind to a chart.
+package watches
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"example.com/webapp-operator/internal/chart"
+)
+
+// CRDPolicy says what happens to a chart's crds/ on install and upgrade.
+type CRDPolicy string
+
+// The values of the crds key.
+const (
+	CreateReplace CRDPolicy = "CreateReplace"
+	Create        CRDPolicy = "Create"
+	Skip          CRDPolicy = "Skip"
+)
+
+// FinalizerPolicy says which resources get the finalizer.
+type FinalizerPolicy string
+
+// The values of the finalizer key.
+const (
+	Always     FinalizerPolicy = "Always"
+	WhenNeeded FinalizerPolicy = "WhenNeeded"
+)
+
+// Watch is one entry of watches.yaml, checked, with its defaults and its chart.
+type Watch struct {
+	GVK      schema.GroupVersionKind
+	Chart    *chart.Chart
+	Selector labels.Selector
+	// Overrides is overrideValues after expansion.
+	Overrides map[string]string
+
+	CRDs                CRDPolicy
+	Finalizer           FinalizerPolicy
+	DriftIgnore         []DriftIgnore
+	MaxHistory          int
+	HookTimeout         time.Duration
+	ProgressDeadline    time.Duration
+	WatchChildren       bool
+	StatusManifest      bool
+	ProtectOwnNamespace bool
+
+	// Period and Workers are zero where the flags decide.
+	Period  time.Duration
+	Workers int
+
+	overrideValues map[string]any
+}
+
+// DriftIgnore names what repair leaves alone.
+type DriftIgnore struct {
+	// Group is nil to match the kind in any group.
+	Group *string `json:"group"`
+	Kind  string  `json:"kind"`
+	// Paths are JSON pointers. None means the whole object.
+	Paths []string `json:"paths"`
+}
+
+// Matches reports whether the rule is for objects of this kind.
+func (d DriftIgnore) Matches(kind schema.GroupKind) bool {
+	return d.Kind == kind.Kind && (d.Group == nil || *d.Group == kind.Group)
+}
