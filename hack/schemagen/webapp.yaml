@@ -668,6 +668,12 @@ definitions:
           has(self.resource) == (self.type == 'Resource') && has(self.containerResource) == (self.type == 'ContainerResource') &&
           has(self.pods) == (self.type == 'Pods') && has(self.object) == (self.type == 'Object') && has(self.external) == (self.type == 'External')
         message: set the one field that type names
+      - rule: self.?resource.target.type.orValue('') != 'Value' && self.?containerResource.target.type.orValue('') != 'Value'
+        message: a resource's target is Utilization or AverageValue
+      - rule: self.?object.target.type.orValue('') != 'Utilization' && self.?external.target.type.orValue('') != 'Utilization'
+        message: an object's or external target is Value or AverageValue
+      - rule: "!has(self.pods) || self.pods.target.type == 'AverageValue'"
+        message: the target of pods is AverageValue
 
   ResourceMetric:
     description: The pods' use of CPU or memory.
@@ -709,7 +715,7 @@ definitions:
     required: [kind, name]
     properties:
       apiVersion: {$ref: Key, description: The object's API version.}
-      kind: {$ref: Key, description: The object's kind.}
+      kind: {description: The object's kind., type: string, maxLength: 63, pattern: "^[A-Za-z][-A-Za-z0-9]*$"}
       name: {$ref: Name}
 
   MetricName:
@@ -844,19 +850,30 @@ definitions:
     type: object
     properties:
       matchExpressions: {description: Tests of its labels., type: array, maxItems: 32, items: {$ref: NodeRequirement}}
-      matchFields: {description: Tests of its `metadata.name`., type: array, maxItems: 32, items: {$ref: NodeRequirement}}
+      matchFields: {description: Tests of its name., type: array, maxItems: 32, items: {$ref: NodeName}}
 
   NodeRequirement:
-    description: A test of a node's label or field.
+    description: A test of a node's label.
     type: object
     required: [key, operator]
     properties:
-      key: {$ref: Key, description: The label or field.}
+      key: {$ref: Key, description: The label.}
       operator: {description: The test., type: string, enum: [In, NotIn, Exists, DoesNotExist, Gt, Lt]}
-      values: {description: The values to compare with., type: array, maxItems: 256, items: {type: string, maxLength: 253}}
+      values: {description: The values to compare with., type: array, maxItems: 256, items: {$ref: LabelValue}}
     x-kubernetes-validations:
       - rule: (has(self.values) && size(self.values) > 0) != (self.operator in ['Exists', 'DoesNotExist'])
         message: Exists and DoesNotExist take no values, and the other operators need them
+      - rule: "!(self.operator in ['Gt', 'Lt']) || has(self.values) && size(self.values) == 1"
+        message: Gt and Lt take one value
+
+  NodeName:
+    description: A test of a node's name.
+    type: object
+    required: [key, operator, values]
+    properties:
+      key: {description: The field., type: string, enum: [metadata.name]}
+      operator: {description: The test., type: string, enum: [In, NotIn]}
+      values: {description: The name., type: array, minItems: 1, maxItems: 1, items: {$ref: Name}}
 
   PodAffinity:
     description: Other pods to take into account.
@@ -892,6 +909,9 @@ definitions:
       mismatchLabelKeys: {$ref: Keys, description: Takes only pods that have other values for these labels.}
       namespaces: {description: The pods' namespaces. Defaults to the WebApp's., type: array, maxItems: 64, items: {$ref: ShortName}}
       namespaceSelector: {$ref: LabelSelector, description: "Further namespaces, by their labels."}
+    x-kubernetes-validations:
+      - rule: has(self.labelSelector) || !has(self.matchLabelKeys) && !has(self.mismatchLabelKeys)
+        message: matchLabelKeys and mismatchLabelKeys need labelSelector
 
   LabelSelector:
     description: Selects by labels. Every part must match.

@@ -14,20 +14,17 @@ Inline files ride in annotations, so that each ReplicaSet keeps its own.
 {{- $mounts = append $mounts (pick . "name" "mountPath" "readOnly") -}}
 {{- $volumes = append $volumes (omit . "mountPath" "readOnly") -}}
 {{- end -}}
-{{- range $values.files -}}
-{{- $id := print "file-" (sha256sum .path | trunc 16) -}}
+{{- range $i, $file := $values.files -}}
+{{- $id := print "file-" $i -}}
 {{- $mounts = append $mounts (dict "name" "webapp-files" "mountPath" .path "subPath" $id "readOnly" true) -}}
-{{- $kind := "downwardAPI" -}}
-{{- $source := dict -}}
 {{- with or .configMapKeyRef .secretKeyRef -}}
-{{- $source = dict "name" .name "items" (list (dict "key" .key "path" $id)) -}}
+{{- $source := dict "name" .name "items" (list (dict "key" .key "path" $id)) -}}
+{{- $files = append $files (dict (hasKey $file "secretKeyRef" | ternary "secret" "configMap") $source) -}}
 {{- else -}}
 {{- $_ := set $annotations (print "myapp.example.com/" $id) .content -}}
 {{- $field := dict "apiVersion" "v1" "fieldPath" (printf "metadata.annotations['myapp.example.com/%s']" $id) -}}
-{{- $source = dict "items" (list (dict "fieldRef" $field "path" $id)) -}}
+{{- $files = append $files (dict "downwardAPI" (dict "items" (list (dict "fieldRef" $field "path" $id)))) -}}
 {{- end -}}
-{{- if .configMapKeyRef }}{{ $kind = "configMap" }}{{ else if .secretKeyRef }}{{ $kind = "secret" }}{{ end -}}
-{{- $files = append $files (dict $kind $source) -}}
 {{- end -}}
 {{- with $files }}{{ $volumes = append $volumes (dict "name" "webapp-files" "projected" (dict "sources" .)) }}{{ end -}}
 
