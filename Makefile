@@ -15,7 +15,7 @@ export CGO_ENABLED := 0
 
 LDFLAGS := -X example.com/webapp-operator/internal/version.Version=$(VERSION)
 CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kube-scheduler kubectl
-NODE := $(CONTROL_PLANE) kubelet kube-proxy kustomize helm
+NODE := $(CONTROL_PLANE) kubelet kube-proxy kustomize helm gateway-api-crds
 MANIFESTS = bin/kustomize build config/$(1) | sed 's|: example.com/webapp-operator$$|: $(IMG)|'
 OVERLAY ?= default
 
@@ -54,7 +54,7 @@ lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, sh
 	git grep --untracked -lE '^#!/usr/bin/env bash' -- .ci hack test | xargs bin/shellcheck
 	bin/helm lint --strict helm-charts/webapp --set image=nginx:1.27
 
-test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm kustomize promtool crdify stock-helm-operator) ## Run unit and integration tests with the race detector.
+test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm kustomize promtool crdify gateway-api-crds stock-helm-operator) ## Run unit and integration tests with the race detector.
 	CGO_ENABLED=1 go test -race -timeout 30m $(ARGS) ./...
 
 # Without -trimpath the image's binary comes from the same compiled packages as everything else.

@@ -41,7 +41,7 @@ rules:
 # Helm's release records, and the configuration whose change restarts an app.
 - apiGroups: [""]
   resources: [secrets]
-  verbs: [get, list, watch, create, update, patch, delete]
+  verbs: [get, list, watch, create, update, delete]
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [get, list, watch]

@@ -28,8 +28,8 @@ func (t *tour) walk(ctx context.Context) error {
 	)
 	t.say("Install the CRD, and start the operator.")
 	t.show(ctx, "kubectl apply -k config/crd")
-	t.quietly(ctx, "kubectl wait --for=condition=Established crd/webapps.myapp.example.com")
-	t.startOperator()
+	t.expect(ctx, "kubectl get wa -o name", "")
+	t.startOperator(ctx)
 
 	t.say("A WebApp with an image and 3 replicas becomes a Helm release.")
 	t.show(ctx, "kubectl apply -f config/samples/minimal.yaml")
@@ -59,9 +59,9 @@ func (t *tour) walk(ctx context.Context) error {
 	return t.err
 }
 
-func (t *tour) startOperator() {
+func (t *tour) startOperator(ctx context.Context) {
 	if t.err == nil {
-		_, t.err = t.cluster.Run(t.operator, "run", "--metrics-bind-address=0", "--health-probe-bind-address=0")
+		_, t.err = t.cluster.RunOperator(ctx, t.operator)
 	}
 }
 
@@ -82,14 +82,9 @@ func (t *tour) show(ctx context.Context, command string) {
 		}
 		fmt.Print(" ", word)
 	}
-	fmt.Printf("\n%s", t.quietly(ctx, command))
-}
-
-func (t *tour) quietly(ctx context.Context, command string) (output string) {
-	if t.err == nil {
-		output, t.err = t.run(ctx, command)
-	}
-	return output
+	var output string
+	output, t.err = t.run(ctx, command)
+	fmt.Printf("\n%s", output)
 }
 
 // expect waits until a command prints want.

@@ -373,8 +373,8 @@ spec:
                                   type: string
                                 kind:
                                   description: The object's kind.
-                                  maxLength: 317
-                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-\w.]*[A-Za-z0-9])?$
+                                  maxLength: 63
+                                  pattern: ^[A-Za-z][-A-Za-z0-9]*$
                                   type: string
                                 name:
                                   description: The object's name, in the WebApp's
@@ -690,6 +690,14 @@ spec:
                           == (self.type == 'ContainerResource') && has(self.pods)
                           == (self.type == 'Pods') && has(self.object) == (self.type
                           == 'Object') && has(self.external) == (self.type == 'External')
+                      - message: a resource's target is Utilization or AverageValue
+                        rule: self.?resource.target.type.orValue('') != 'Value' &&
+                          self.?containerResource.target.type.orValue('') != 'Value'
+                      - message: an object's or external target is Value or AverageValue
+                        rule: self.?object.target.type.orValue('') != 'Utilization'
+                          && self.?external.target.type.orValue('') != 'Utilization'
+                      - message: the target of pods is AverageValue
+                        rule: '!has(self.pods) || self.pods.target.type == ''AverageValue'''
                     maxItems: 32
                     minItems: 1
                     type: array
@@ -2164,10 +2172,10 @@ spec:
                                     matchExpressions:
                                       description: Tests of its labels.
                                       items:
-                                        description: A test of a node's label or field.
+                                        description: A test of a node's label.
                                         properties:
                                           key:
-                                            description: The label or field.
+                                            description: The label.
                                             maxLength: 317
                                             pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-\w.]*[A-Za-z0-9])?$
                                             type: string
@@ -2184,7 +2192,8 @@ spec:
                                           values:
                                             description: The values to compare with.
                                             items:
-                                              maxLength: 253
+                                              maxLength: 63
+                                              pattern: ^([A-Za-z0-9]([-\w.]*[A-Za-z0-9])?)?$
                                               type: string
                                             maxItems: 256
                                             type: array
@@ -2197,44 +2206,44 @@ spec:
                                             values, and the other operators need them
                                           rule: (has(self.values) && size(self.values)
                                             > 0) != (self.operator in ['Exists', 'DoesNotExist'])
+                                        - message: Gt and Lt take one value
+                                          rule: '!(self.operator in [''Gt'', ''Lt''])
+                                            || has(self.values) && size(self.values)
+                                            == 1'
                                       maxItems: 32
                                       type: array
                                     matchFields:
-                                      description: Tests of its `metadata.name`.
+                                      description: Tests of its name.
                                       items:
-                                        description: A test of a node's label or field.
+                                        description: A test of a node's name.
                                         properties:
                                           key:
-                                            description: The label or field.
-                                            maxLength: 317
-                                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-\w.]*[A-Za-z0-9])?$
+                                            description: The field.
+                                            enum:
+                                            - metadata.name
                                             type: string
                                           operator:
                                             description: The test.
                                             enum:
                                             - In
                                             - NotIn
-                                            - Exists
-                                            - DoesNotExist
-                                            - Gt
-                                            - Lt
                                             type: string
                                           values:
-                                            description: The values to compare with.
+                                            description: The name.
                                             items:
+                                              description: The object's name, in the
+                                                WebApp's namespace.
                                               maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                               type: string
-                                            maxItems: 256
+                                            maxItems: 1
+                                            minItems: 1
                                             type: array
                                         required:
                                         - key
                                         - operator
+                                        - values
                                         type: object
-                                        x-kubernetes-validations:
-                                        - message: Exists and DoesNotExist take no
-                                            values, and the other operators need them
-                                          rule: (has(self.values) && size(self.values)
-                                            > 0) != (self.operator in ['Exists', 'DoesNotExist'])
                                       maxItems: 32
                                       type: array
                                   type: object
@@ -2260,10 +2269,10 @@ spec:
                                     matchExpressions:
                                       description: Tests of its labels.
                                       items:
-                                        description: A test of a node's label or field.
+                                        description: A test of a node's label.
                                         properties:
                                           key:
-                                            description: The label or field.
+                                            description: The label.
                                             maxLength: 317
                                             pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-\w.]*[A-Za-z0-9])?$
                                             type: string
@@ -2280,7 +2289,8 @@ spec:
                                           values:
                                             description: The values to compare with.
                                             items:
-                                              maxLength: 253
+                                              maxLength: 63
+                                              pattern: ^([A-Za-z0-9]([-\w.]*[A-Za-z0-9])?)?$
                                               type: string
                                             maxItems: 256
                                             type: array
@@ -2293,44 +2303,44 @@ spec:
                                             values, and the other operators need them
                                           rule: (has(self.values) && size(self.values)
                                             > 0) != (self.operator in ['Exists', 'DoesNotExist'])
+                                        - message: Gt and Lt take one value
+                                          rule: '!(self.operator in [''Gt'', ''Lt''])
+                                            || has(self.values) && size(self.values)
+                                            == 1'
                                       maxItems: 32
                                       type: array
                                     matchFields:
-                                      description: Tests of its `metadata.name`.
+                                      description: Tests of its name.
                                       items:
-                                        description: A test of a node's label or field.
+                                        description: A test of a node's name.
                                         properties:
                                           key:
-                                            description: The label or field.
-                                            maxLength: 317
-                                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-\w.]*[A-Za-z0-9])?$
+                                            description: The field.
+                                            enum:
+                                            - metadata.name
                                             type: string
                                           operator:
                                             description: The test.
                                             enum:
                                             - In
                                             - NotIn
-                                            - Exists
-                                            - DoesNotExist
-                                            - Gt
-                                            - Lt
                                             type: string
                                           values:
-                                            description: The values to compare with.
+                                            description: The name.
                                             items:
+                                              description: The object's name, in the
+                                                WebApp's namespace.
                                               maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                               type: string
-                                            maxItems: 256
+                                            maxItems: 1
+                                            minItems: 1
                                             type: array
                                         required:
                                         - key
                                         - operator
+                                        - values
                                         type: object
-                                        x-kubernetes-validations:
-                                        - message: Exists and DoesNotExist take no
-                                            values, and the other operators need them
-                                          rule: (has(self.values) && size(self.values)
-                                            > 0) != (self.operator in ['Exists', 'DoesNotExist'])
                                       maxItems: 32
                                       type: array
                                   type: object
@@ -2493,6 +2503,11 @@ spec:
                                   required:
                                   - topologyKey
                                   type: object
+                                  x-kubernetes-validations:
+                                  - message: matchLabelKeys and mismatchLabelKeys
+                                      need labelSelector
+                                    rule: has(self.labelSelector) || !has(self.matchLabelKeys)
+                                      && !has(self.mismatchLabelKeys)
                                 weight:
                                   description: How much it counts against other preferences.
                                   maximum: 100
@@ -2644,6 +2659,11 @@ spec:
                               required:
                               - topologyKey
                               type: object
+                              x-kubernetes-validations:
+                              - message: matchLabelKeys and mismatchLabelKeys need
+                                  labelSelector
+                                rule: has(self.labelSelector) || !has(self.matchLabelKeys)
+                                  && !has(self.mismatchLabelKeys)
                             maxItems: 32
                             type: array
                         type: object
@@ -2799,6 +2819,11 @@ spec:
                                   required:
                                   - topologyKey
                                   type: object
+                                  x-kubernetes-validations:
+                                  - message: matchLabelKeys and mismatchLabelKeys
+                                      need labelSelector
+                                    rule: has(self.labelSelector) || !has(self.matchLabelKeys)
+                                      && !has(self.mismatchLabelKeys)
                                 weight:
                                   description: How much it counts against other preferences.
                                   maximum: 100
@@ -2950,6 +2975,11 @@ spec:
                               required:
                               - topologyKey
                               type: object
+                              x-kubernetes-validations:
+                              - message: matchLabelKeys and mismatchLabelKeys need
+                                  labelSelector
+                                rule: has(self.labelSelector) || !has(self.matchLabelKeys)
+                                  && !has(self.mismatchLabelKeys)
                             maxItems: 32
                             type: array
                         type: object

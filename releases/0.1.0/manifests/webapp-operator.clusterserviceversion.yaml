@@ -300,7 +300,7 @@ metadata:
     capabilities: Seamless Upgrades
     categories: Application Runtime
     containerImage: example.com/webapp-operator:0.1.0
-    createdAt: "2026-12-25T07:57:59Z"
+    createdAt: "2026-12-25T08:24:51Z"
     description: Runs a container image as a web app, with safe rollouts and a status
       that says what is wrong.
     operators.operatorframework.io/builder: operator-sdk-v1.42.0
@@ -723,7 +723,6 @@ spec:
           - watch
           - create
           - update
-          - patch
           - delete
         - apiGroups:
           - ""

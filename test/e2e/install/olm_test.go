@@ -102,7 +102,10 @@ func startOLM(t *testing.T) {
 	crds, err := cluster.Program("olm-crds")
 	testbed.Must(t, err)
 	bed.Kubectl(t, "create", "-f", crds+"/")
-	bed.Kubectl(t, "wait", "--for=condition=Established", "-f", crds+"/")
+	testbed.Eventually(t, func() error { // kubectl wait fails on a CRD that has no conditions yet
+		_, err := bed.Run("", "kubectl", "wait", "--for=condition=Established", "-f", crds+"/")
+		return err
+	})
 	bed.Kubectl(t, "create", "namespace", "olm")
 	for program, flags := range map[string][]string{
 		"olm": nil,
