@@ -2,8 +2,10 @@
 package metrics
 
 import (
+	"errors"
 	"time"
 
+	_ "github.com/operator-framework/operator-lib/handler" // It has to register its gauge first.
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,14 +38,23 @@ var (
 	}, []string{"group", "kind"})
 
 	// These two have the names and labels of the SDK's.
-	createdAt = factory.NewGaugeVec(prometheus.GaugeOpts{
-		Name: "resource_created_at_seconds", Help: "When a resource was created, in Unix time.",
-	}, []string{"name", "namespace", "group", "version", "kind"})
-	_ = factory.NewGaugeFunc(prometheus.GaugeOpts{
+	createdAt = sharedCreatedAt()
+	_         = factory.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "helm_operator_build_info", Help: "Which build of the operator is running.",
 		ConstLabels: prometheus.Labels{"version": version.Version, "commit": version.Commit()},
 	}, func() float64 { return 1 })
 )
+
+// sharedCreatedAt returns the gauge that operator-lib registers on import and keeps private.
+func sharedCreatedAt() *prometheus.GaugeVec {
+	gauge := prometheus.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "resource_created_at_seconds", Help: "Timestamp at which a resource was created",
+	}, []string{"name", "namespace", "group", "version", "kind"})
+	if registered, ok := errors.AsType[prometheus.AlreadyRegisteredError](runtimemetrics.Registry.Register(gauge)); ok {
+		gauge, _ = registered.ExistingCollector.(*prometheus.GaugeVec)
+	}
+	return gauge
+}
 
 // Kind records the metrics of one watch.
 type Kind struct{ gvk schema.GroupVersionKind }
