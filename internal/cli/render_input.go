@@ -70,13 +70,10 @@ func (f *resourceFlags) forEach(cmd *cobra.Command, defaultNamespace string, vis
 	}
 	errs := []error{err}
 	for _, obj := range objects {
-		watch := file.For(obj.GroupVersionKind())
-		if watch == nil {
-			printNote(cmd, "%s is passed over: no watch is for kind %s of %s", obj, obj.GetKind(), obj.GetAPIVersion())
-			continue
-		}
-		err := f.prepare(obj, defaultNamespace)
-		if err == nil {
+		var err error
+		if watch := file.For(obj.GroupVersionKind()); watch == nil {
+			err = passOver(cmd, file, obj)
+		} else if err = f.prepare(obj, defaultNamespace); err == nil {
 			err = visit(watch, obj)
 		}
 		for _, cause := range causes(err) {
@@ -84,6 +81,18 @@ func (f *resourceFlags) forEach(cmd *cobra.Command, defaultNamespace string, vis
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// passOver notes an object of another kind. A mistyped watched kind is an error, or a pipeline would let it through.
+func passOver(cmd *cobra.Command, file *watches.File, obj input.Object) error {
+	gvk := obj.GroupVersionKind()
+	for _, watch := range file.Watches {
+		if strings.EqualFold(gvk.Group, watch.GVK.Group) && strings.EqualFold(strings.TrimSpace(gvk.Kind), watch.GVK.Kind) {
+			return fmt.Errorf("kind %q of %s is not watched, but %s of %s is", gvk.Kind, obj.GetAPIVersion(), watch.GVK.Kind, watch.GVK.GroupVersion())
+		}
+	}
+	printNote(cmd, "%s is passed over: no watch is for kind %s of %s", obj, gvk.Kind, obj.GetAPIVersion())
+	return nil
 }
 
 // prepare makes an object what a user would apply, also if it came from `kubectl get`.

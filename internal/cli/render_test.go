@@ -102,6 +102,10 @@ func TestRender(t *testing.T) {
 			args: "-f -", stdin: webAppHead + "metadata: {name: shop, annotations: {myapp.example.com/paused: maybe}}\nspec: {image: nginx}",
 			errors: []string{"stdin: WebApp shop: ", "myapp.example.com/paused"},
 		},
+		"mistyped kind": {
+			args: "-f -", stdin: "apiVersion: myapp.example.com/v1\nkind: Webapp\nmetadata: {name: \"a\\nb\"}",
+			errors: []string{`stdin: Webapp a\nb: kind "Webapp" of myapp.example.com/v1 is not watched, but WebApp`},
+		},
 		"unquoted name":   {args: "-f -", stdin: webAppHead + "metadata: {name: no}", errors: []string{"metadata.name: false is not a string"}},
 		"no name":         {args: "-f -", stdin: webAppHead, errors: []string{"stdin: WebApp: metadata.name: Required"}},
 		"other namespace": {args: "-f - -n a", stdin: webAppHead + "metadata: {name: x, namespace: b}", errors: []string{`"b" differs from --namespace "a"`}},

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -39,7 +40,8 @@ type Object struct {
 
 // String names the file and the object, to start a message with.
 func (o Object) String() string {
-	return strings.TrimSpace(fmt.Sprintf("%s: %s %s", o.File, o.GetKind(), o.GetName()))
+	escaped := strconv.Quote(strings.TrimSpace(o.GetKind() + " " + o.GetName())) // Neither has been validated.
+	return o.File + ": " + escaped[1:len(escaped)-1]
 }
 
 // Read returns the objects of files and folders, in order. The path "-" stands for stdin.

@@ -11,8 +11,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/webapp-operator/test/cluster"
 	"example.com/webapp-operator/test/e2e/testbed"
-	"example.com/webapp-operator/test/gatewayapi"
 )
 
 // Each test produces a reason of the Ready condition, and then takes its cause away.
@@ -131,8 +131,9 @@ func TestReasonAPIMissing(t *testing.T) {
 	if bed.Kubectl(t, "get", "crd", "httproutes.gateway.networking.k8s.io", "--ignore-not-found") != "" {
 		t.Fatal("this test needs a cluster without the Gateway API")
 	}
-	definitions, err := gatewayapi.CRDs()
+	definitions, err := cluster.Program("gateway-api-crds")
 	testbed.Must(t, err)
+	definitions += "/" // It is a link.
 	t.Cleanup(func() { bed.Kubectl(t, "delete", "--ignore-not-found", "-f", definitions) })
 
 	a := newWebApp(t, nil)

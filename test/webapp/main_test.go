@@ -9,11 +9,13 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
@@ -22,7 +24,6 @@ import (
 	"example.com/webapp-operator/internal/crd"
 	"example.com/webapp-operator/internal/watches"
 	"example.com/webapp-operator/test/cluster"
-	"example.com/webapp-operator/test/gatewayapi"
 )
 
 var (
@@ -34,6 +35,8 @@ var (
 	watch      *watches.Watch
 	server     *cluster.Cluster
 	client     dynamic.Interface
+	// operator is the path of the binary.
+	operator string
 )
 
 func TestMain(m *testing.M) {
@@ -54,21 +57,39 @@ func run(m *testing.M) (err error) {
 	quiet.WarningHandler = rest.NoWarnings{}
 	client = dynamic.NewForConfigOrDie(quiet)
 
-	gateway, err := gatewayapi.CRDs()
-	if err != nil {
+	if err := applyCRDs(); err != nil {
 		return err
 	}
-	for _, args := range []string{
-		"apply -k config/crd",
-		"create -f " + gateway + "/gateway.networking.k8s.io_httproutes.yaml",
-		"wait --for=condition=Established --timeout=2m crd --all",
-	} {
-		if out, err := execute("", "kubectl", strings.Fields(args)...); err != nil {
-			return fmt.Errorf("kubectl %s: %w\n%s", args, err, out)
-		}
+	if err := startOperator(); err != nil {
+		return err
 	}
 	m.Run()
 	return nil
+}
+
+func applyCRDs() error {
+	gateway, err := cluster.Program("gateway-api-crds")
+	if err != nil {
+		return err
+	}
+	for _, source := range [][]string{{"-k", "config/crd"}, {"-f", gateway + "/gateway.networking.k8s.io_httproutes.yaml"}} {
+		if out, err := execute("", "kubectl", append([]string{"apply"}, source...)...); err != nil {
+			return fmt.Errorf("apply %s: %w\n%s", source[1], err, out)
+		}
+	}
+	return wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, patience, true, func(context.Context) (bool, error) {
+		_, err := execute("", "kubectl", "get", "webapps,httproutes")
+		return err == nil, nil
+	})
+}
+
+func startOperator() error {
+	operator = server.Path("helm-operator")
+	if out, err := exec.Command("go", "build", "-o", operator, "../../cmd/helm-operator").CombinedOutput(); err != nil {
+		return fmt.Errorf("build the operator: %w\n%s", err, out)
+	}
+	_, err := server.RunOperator(context.Background(), operator)
+	return err
 }
 
 func loadBuiltIns() error {
@@ -89,13 +110,15 @@ func loadBuiltIns() error {
 	return err
 }
 
-// execute runs a program of ./bin in the checkout, against the cluster, and returns all that it printed.
+// execute runs the operator's binary or a program of ./bin in the checkout, against the cluster, and returns all that it printed.
 func execute(stdin, program string, args ...string) (string, error) {
-	path, err := cluster.Program(program)
-	if err != nil {
-		return "", err
+	if program != operator {
+		var err error
+		if program, err = cluster.Program(program); err != nil {
+			return "", err
+		}
 	}
-	cmd := exec.Command(path, args...)
+	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Stdin = cluster.Root(), strings.NewReader(stdin)
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+server.Kubeconfig, "KUBECACHEDIR="+server.Path("cache"))
 	out, err := cmd.CombinedOutput()

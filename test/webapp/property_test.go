@@ -10,6 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"example.com/webapp-operator/internal/input"
 )
 
 var (
@@ -30,8 +32,9 @@ func TestGeneratedSpecs(t *testing.T) {
 			for _, err := range verdicts(t, webApp) {
 				must(t, err)
 			}
-			checkTextStaysText(t, webApp)
-			if err := tryObjects(t, render(t, webApp)); err != nil {
+			objects := render(t, webApp)
+			checkTextStaysText(t, webApp, objects)
+			if err := tryObjects(t, objects); err != nil {
 				refused++
 				checkOnlyLateRefusals(t, err)
 			}
@@ -90,9 +93,9 @@ var (
 	migrationID = regexp.MustCompile(`\b[0-9a-f]{10}$`)
 )
 
-// checkTextStaysText renders a spec, and a twin that has harmless placeholders for its hostile text.
+// checkTextStaysText renders a twin of the spec that has harmless placeholders for its hostile text.
 // With the text put back, the twin's objects must be the same: nothing changed, nothing added.
-func checkTextStaysText(t *testing.T, webApp *unstructured.Unstructured) {
+func checkTextStaysText(t *testing.T, webApp *unstructured.Unstructured, objects []input.Object) {
 	t.Helper()
 	originals := map[string]string{}
 	twin := withSpec(rewrite("", webApp.Object["spec"], func(_ string, value any) any {
@@ -106,8 +109,8 @@ func checkTextStaysText(t *testing.T, webApp *unstructured.Unstructured) {
 		originals[name] = bare
 		return strings.TrimSuffix(text, bare) + name
 	}))
-	contents := func(webApp *unstructured.Unstructured) (all []any) {
-		for _, obj := range render(t, webApp) {
+	contents := func(objects []input.Object) (all []any) {
+		for _, obj := range objects {
 			all = append(all, rewrite("", obj.Object, func(_ string, value any) any {
 				text, ok := value.(string)
 				if !ok {
@@ -118,7 +121,7 @@ func checkTextStaysText(t *testing.T, webApp *unstructured.Unstructured) {
 		}
 		return all
 	}
-	if diff := cmp.Diff(contents(twin), contents(webApp)); diff != "" {
+	if diff := cmp.Diff(contents(render(t, twin)), contents(objects)); diff != "" {
 		t.Errorf("text did not stay text (-want +got):\n%s", diff)
 	}
 }
