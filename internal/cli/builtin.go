@@ -8,7 +8,6 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	webappoperator "example.com/webapp-operator"
 	"example.com/webapp-operator/internal/crd"
 	"example.com/webapp-operator/internal/watches"
 )
@@ -24,11 +23,7 @@ func lookAfterBuiltInCRD(ctx context.Context, installer *crd.Installer, file *wa
 		}
 		return nil
 	}
-	text, err := webappoperator.Files.ReadFile(webappoperator.CRDFile)
-	if err != nil {
-		return err
-	}
-	definitions, err := crd.Parse(text)
+	definitions, err := builtInDefinitions()
 	if err != nil {
 		return err
 	}

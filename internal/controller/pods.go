@@ -33,8 +33,9 @@ const (
 type podProbe struct {
 	owner types.UID
 	// next is when to open the watch.
-	next  time.Time
-	watch *health.PodWatch
+	next      time.Time
+	watch     *health.PodWatch
+	forbidden bool
 }
 
 func (probe *podProbe) stop() {
@@ -55,7 +56,7 @@ func (p *pass) podsOf(probe *podProbe, query health.PodQuery) ([]corev1.Pod, boo
 		r, key := p.Reconciler, keyOf(p.resource)
 		var err error
 		probe.watch, err = health.WatchPods(p.lifetime, p.Source, query, func() { r.enqueue(key, priorityChange) })
-		if apierrors.IsForbidden(err) {
+		if probe.forbidden = apierrors.IsForbidden(err); probe.forbidden {
 			probe.next = p.now.Add(maxBackoff)
 			p.podsForbidden.Do(func() {
 				p.log.Info("Cannot watch pods, so status will not say why one is unwell", "cause", err.Error())
@@ -80,8 +81,22 @@ func (p *pass) diagnose(ctx context.Context, state *childState) health.Child {
 	} else if w := verdict.Workload; w != nil && w.Pods != nil {
 		pods, _ := p.podsOf(&state.pods, *w.Pods)
 		verdict.Problem = health.Worse(verdict.Problem, p.examine(ctx, pods, w.ProbeHint))
+		if rejection := state.pods.rejection(w); rejection != "" {
+			verdict.Problem = status.Failing(status.PodsRejected, "%s cannot create pods: %s", w.Ref, rejection)
+		}
 	}
 	return verdict
+}
+
+// rejection prefers the ReplicaSet's word, since a Deployment keeps the first message that it copied.
+func (probe *podProbe) rejection(w *health.Workload) string {
+	switch {
+	case probe.watch != nil:
+		return probe.watch.Rejection(*w.Pods)
+	case probe.forbidden:
+		return w.Rejection
+	}
+	return ""
 }
 
 func (p *pass) examine(ctx context.Context, pods []corev1.Pod, probeHint string) *status.Problem {

@@ -32,12 +32,14 @@ type Child struct {
 type Workload struct {
 	Ref    manifest.Ref
 	Status status.Workload
-	// Pods is nil until the workload's controller has seen its present spec and made pods.
+	// Pods is nil until the workload's controller has seen its present spec and tried to make pods.
 	Pods      *PodQuery
 	Serving   bool
 	Primary   bool
 	Stopped   bool
 	ProbeHint string
+	// Rejection is why a Deployment says that it cannot create pods. It may be about an earlier template.
+	Rejection string
 	// GaveUp is whether a Deployment is past its own progress deadline.
 	GaveUp bool
 }
@@ -105,17 +107,17 @@ func (c *Child) addWorkload(ref manifest.Ref, live *mirror.Object) {
 	if c.Problem == nil || counts.ObservedGeneration != live.Generation {
 		return
 	}
-	if w.Status.Replicas > 0 {
-		w.Pods = newestPods(ref, live, selector, counts.UpdateRevision)
-	}
 	if c.Problem.Stalled {
 		// The resource's own deadline decides when slow becomes failed.
 		w.GaveUp, c.Problem = true, status.Waiting(status.Progressing, "%s", c.Problem.Message)
 	}
 	for _, condition := range counts.Conditions {
 		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
-			c.Problem = status.Failing(status.PodsRejected, "%s cannot create pods: %s", ref, condition.Message)
+			w.Rejection = condition.Message
 		}
+	}
+	if w.Status.Replicas > 0 || w.Rejection != "" {
+		w.Pods = newestPods(ref, live, selector, counts.UpdateRevision)
 	}
 }
 

@@ -45,7 +45,7 @@ func WatchPods(ctx context.Context, source mirror.Source, query PodQuery, onChan
 	if query.ReplicaSetRevision == "" {
 		return watch, nil
 	}
-	shape.Resource, shape.Detail = appsv1.SchemeGroupVersion.WithResource("replicasets"), mirror.Metadata
+	shape.Resource = appsv1.SchemeGroupVersion.WithResource("replicasets")
 	if watch.replicaSets, err = source.Open(ctx, shape, handler); err != nil {
 		pods.Close()
 		return nil, err
@@ -64,12 +64,8 @@ func (w *PodWatch) Close() {
 // Pods returns the pods that query picks and that are not being deleted, by name.
 func (w *PodWatch) Pods(query PodQuery) ([]corev1.Pod, error) {
 	controller := query.Owner
-	if w.replicaSets != nil {
-		for _, replicaSet := range w.replicaSets.List(query.Namespace) {
-			if isControlledBy(replicaSet, query.Owner) && replicaSet.Annotations[deploymentRevision] == query.ReplicaSetRevision {
-				controller = replicaSet.UID
-			}
-		}
+	if replicaSet := w.newestReplicaSet(query); replicaSet != nil {
+		controller = replicaSet.UID
 	}
 	var pods []corev1.Pod
 	for _, obj := range w.pods.List(query.Namespace) {
@@ -84,6 +80,32 @@ func (w *PodWatch) Pods(query PodQuery) ([]corev1.Pod, error) {
 	}
 	slices.SortFunc(pods, func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 	return pods, nil
+}
+
+// Rejection returns why the newest ReplicaSet cannot create pods, or "".
+func (w *PodWatch) Rejection(query PodQuery) string {
+	var replicaSet appsv1.ReplicaSet
+	if obj := w.newestReplicaSet(query); obj == nil || json.Unmarshal(obj.JSON, &replicaSet) != nil {
+		return ""
+	}
+	for _, condition := range replicaSet.Status.Conditions {
+		if condition.Type == appsv1.ReplicaSetReplicaFailure && condition.Status == corev1.ConditionTrue {
+			return condition.Message
+		}
+	}
+	return ""
+}
+
+func (w *PodWatch) newestReplicaSet(query PodQuery) *mirror.Object {
+	if w.replicaSets == nil {
+		return nil
+	}
+	for _, replicaSet := range w.replicaSets.List(query.Namespace) {
+		if isControlledBy(replicaSet, query.Owner) && replicaSet.Annotations[deploymentRevision] == query.ReplicaSetRevision {
+			return replicaSet
+		}
+	}
+	return nil
 }
 
 func isControlledBy(obj *mirror.Object, owner types.UID) bool {
