@@ -1,0 +1,114 @@
+package harness
+
+import (
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"sync"
+
+	"k8s.io/client-go/rest"
+)
+
+// Request is one request of the operator's.
+type Request struct {
+	Method, Path string
+	Watch        bool
+	DryRun       bool
+	// Accept tells a request for metadata from one for whole objects.
+	Accept string
+	Query  url.Values
+}
+
+// IsWrite reports whether the request can change anything.
+func (r Request) IsWrite() bool { return r.Method != http.MethodGet && !r.DryRun }
+
+func (r Request) String() string { return r.Method + " " + r.Path }
+
+// Fault is what becomes of a request.
+type Fault int
+
+// The faults.
+const (
+	NoFault Fault = iota
+	// FailBefore answers with an error, and the API server never sees the request.
+	FailBefore
+	// FailAfter lets the request take effect, and answers with an error all the same.
+	FailAfter
+)
+
+// Proxy stands between the operator and the API server, to count and to break requests.
+type Proxy struct {
+	server  *httptest.Server
+	forward *httputil.ReverseProxy
+
+	mu       sync.Mutex
+	requests []Request
+	inject   func(Request) Fault
+}
+
+func newProxy(config *rest.Config) (*Proxy, error) {
+	target, err := url.Parse(config.Host)
+	if err != nil {
+		return nil, err
+	}
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, err
+	}
+	p := &Proxy{forward: &httputil.ReverseProxy{
+		Rewrite:   func(req *httputil.ProxyRequest) { req.SetURL(target) },
+		Transport: transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
+	}}
+	p.server = httptest.NewServer(p)
+	return p, nil
+}
+
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	query := req.URL.Query()
+	request := Request{
+		Method: req.Method, Path: req.URL.Path, Watch: query.Has("watch"), DryRun: query.Has("dryRun"),
+		Accept: req.Header.Get("Accept"), Query: query,
+	}
+	p.mu.Lock()
+	p.requests = append(p.requests, request)
+	inject := p.inject
+	p.mu.Unlock()
+
+	fault := NoFault
+	if inject != nil {
+		fault = inject(request)
+	}
+	switch fault {
+	case NoFault:
+		p.forward.ServeHTTP(w, req)
+		return
+	case FailAfter:
+		p.forward.ServeHTTP(httptest.NewRecorder(), req)
+	}
+	http.Error(w, "injected fault", http.StatusInternalServerError)
+}
+
+// Inject has decide judge each request from now on. It may block, and is called concurrently.
+func (p *Proxy) Inject(decide func(Request) Fault) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.inject = decide
+}
+
+// TakeRequests returns the requests since the last call.
+func (p *Proxy) TakeRequests() []Request {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	taken := p.requests
+	p.requests = nil
+	return taken
+}
+
+// TakeWrites is TakeRequests, for those that can change something.
+func (p *Proxy) TakeWrites() []Request {
+	return slices.DeleteFunc(p.TakeRequests(), func(r Request) bool { return !r.IsWrite() })
+}

@@ -1,0 +1,145 @@
+package integration
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/test/harness"
+)
+
+// fiveObjects has no workload, whose pods would make the number of status writes a matter of timing.
+const fiveObjects = `{{ range $i := until 5 }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: {{ $.Release.Name }}-{{ $i }}}
+data: {value: {{ lt $i 2 | ternary $.Values.value "fixed" }}}
+{{ end }}`
+
+func TestRequestsOfAnInstallAndAnUpgrade(t *testing.T) {
+	w := newWorld(t)
+	// The first release opens the watches that all later ones share.
+	w.operator.Pass(w.deploy("first", values{"value": "a"}, fiveObjects))
+	w.AwaitEvents("Installed", 1)
+	w.operator.TakeRequests()
+
+	ref := w.deploy("second", values{"value": "a"}, fiveObjects)
+	w.AwaitEvents("Installed", 2)
+	w.operator.Pass(ref)
+	// Five reads for conflicts, the finalizer, the record twice, five objects, status and an event.
+	requests := w.operator.TakeRequests()
+	w.expect(fmt.Sprint("the number of requests in ", requests), len(requests), 15)
+
+	w.change(ref, values{"value": "b"})
+	w.AwaitReason(ref, status.Healthy)
+	w.AwaitEvents("Upgraded", 1)
+	w.operator.Pass(ref)
+	// The old record read and written, the new one twice, two objects tried and patched, status and an event.
+	requests = w.operator.TakeRequests()
+	w.expect(fmt.Sprint("the number of requests in ", requests), len(requests), 10)
+}
+
+func TestIdlePassMakesNoRequestAndRendersNothing(t *testing.T) {
+	w := newSpace(t)
+	w.operator = w.StartOperator(harness.Config{Watches: watch("Widget", rawChart()), Args: []string{"--reconcile-period=1ms"}})
+	// Each render of this template reads the ConfigMap "probe", and so can be counted.
+	ref := w.deploy("app", nil, `{{ $_ := lookup "v1" "ConfigMap" .Release.Namespace "probe" }}`+configMapTemplate, deploymentTemplate)
+	w.AwaitEvents("Installed", 1)
+	w.operator.Pass(ref)
+	isRender := func(r harness.Request) bool { return strings.HasSuffix(r.Path, "/configmaps/probe") }
+	w.expect("the renders of the install", count(w.operator.TakeRequests(), isRender), 1)
+
+	for range 5 {
+		w.operator.Pass(ref)
+	}
+	requests := w.operator.TakeRequests()
+	w.expect("the renders while idle", count(requests, isRender), 0)
+	w.expectNone("requests while idle", requests)
+}
+
+func TestRestartReadsEachReleaseOnceAndWritesNothing(t *testing.T) {
+	w := newSpace(t)
+	w.operator = w.StartOperator(harness.Config{})
+	const apps = 4
+	w.Apply("{apiVersion: v1, kind: Secret, metadata: {name: config}, stringData: {a: b}}")
+	for i := range apps {
+		w.Apply(fmt.Sprintf(`{apiVersion: myapp.example.com/v1, kind: WebApp, metadata: {name: app%d},
+  spec: {image: "app:1", replicas: 2, envFrom: [{secretRef: {name: config}}], resources: {limits: {cpu: 1000m}}}}`, i))
+	}
+	for i := range apps {
+		w.AwaitReason(webApp(fmt.Sprint("app", i)), status.Healthy)
+	}
+	w.operator.Kill()
+	w.operator.TakeRequests()
+	w.operator.Start()
+	w.operator.AwaitIdle(apps)
+
+	requests := w.operator.TakeRequests()
+	w.expect("the number of writes", count(requests, harness.Request.IsWrite), 0)
+	ofOneObject := slices.DeleteFunc(requests, func(r harness.Request) bool {
+		return !strings.Contains(r.Path, w.Namespace) || r.Watch || r.Query.Has("limit")
+	})
+	w.expect(fmt.Sprint("the number of reads in ", ofOneObject), len(ofOneObject), apps)
+}
+
+func TestUnrelatedSecretsAreNeverFetched(t *testing.T) {
+	w := newWorld(t)
+	w.deploy("app", nil, `{{ $_ := lookup "v1" "Secret" .Release.Namespace "wanted" }}
+apiVersion: v1
+kind: Secret
+metadata: {name: own}`)
+	streams := 0
+	for _, r := range w.operator.TakeRequests() {
+		if r.Method != "GET" || !strings.HasSuffix(r.Path, "/secrets") {
+			continue
+		}
+		streams++
+		if !strings.Contains(r.Accept, "PartialObjectMetadata") && r.Query.Get("labelSelector") != "helm.sdk.operatorframework.io/chart=raw" {
+			t.Errorf("%s?%s fetches the data of Secrets that are not the chart's", r, r.Query.Encode())
+		}
+	}
+	w.expect("the lists and watches of records, children and lookups", streams, 6)
+}
+
+func TestEditGoesAheadOfTheBacklog(t *testing.T) {
+	w := newSpace(t)
+	w.operator = w.StartOperator(harness.Config{Watches: watch("Widget", rawChart()), Args: []string{"--max-concurrent-reconciles=1"}})
+	const backlog = 20
+	for i := range backlog {
+		w.create(fmt.Sprint("app", i), nil, configMapTemplate)
+	}
+	for i := range backlog {
+		w.AwaitReason(widget(fmt.Sprint("app", i)), status.Healthy)
+	}
+	w.operator.Kill()
+
+	// The one worker is held in its first read of a record until the edit is in the queue.
+	isRecordRead := func(r harness.Request) bool { return r.Method == "GET" && strings.Contains(r.Path, "sh.helm.release") }
+	held, resume := make(chan string, 2*backlog), make(chan struct{})
+	w.operator.Inject(func(r harness.Request) harness.Fault {
+		if isRecordRead(r) {
+			held <- r.Path
+			<-resume
+		}
+		return harness.NoFault
+	})
+	w.operator.Start()
+	edited := "app7"
+	if strings.Contains(<-held, ".app7.") {
+		edited = "app8"
+	}
+	w.change(widget(edited), values{"value": "urgent"})
+	w.Eventually(func() error {
+		return harness.Expect("the edits in the queue", w.operator.Metric("workqueue_depth", `priority="100"`), 1)
+	})
+	close(resume)
+	w.expectContains("the next record read", <-held, "."+edited+".")
+	w.AwaitField(configMap(edited), "data.value", "urgent")
+}
+
+func count(requests []harness.Request, match func(harness.Request) bool) int {
+	return len(slices.DeleteFunc(slices.Clone(requests), func(r harness.Request) bool { return !match(r) }))
+}
