@@ -1,0 +1,136 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/yaml"
+
+	"example.com/webapp-operator/test/cluster"
+)
+
+const (
+	namespace = "default"
+	user      = "measured"
+	patience  = 20 * time.Minute
+)
+
+var (
+	benches     = schema.GroupVersionResource{Group: "test.example.com", Version: "v1", Resource: "benches"}
+	definitions = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+)
+
+// arena is a fresh control plane, with one user whose requests are counted.
+type arena struct {
+	*cluster.Cluster
+	typed      kubernetes.Interface
+	dynamic    dynamic.Interface
+	kubeconfig string
+	// audited is how much of the audit log has been counted.
+	audited int64
+}
+
+// inArena starts a control plane for the length of measure. Only with pods does it have any controller.
+func inArena(ctx context.Context, secrets int, pods bool, measure func(*arena) error) (err error) {
+	started, err := cluster.Start(ctx, cluster.Options{Pods: pods, AuditUsers: []string{user}})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, started.Stop()) }()
+	a := &arena{Cluster: started, typed: kubernetes.NewForConfigOrDie(started.Config), dynamic: dynamic.NewForConfigOrDie(started.Config)}
+	if _, a.kubeconfig, err = a.AddUser(user, "system:masters"); err != nil {
+		return err
+	}
+	if err := a.define(ctx, "test/bench/crd.yaml", benches); err != nil {
+		return err
+	}
+	if err := a.addSecrets(ctx, secrets); err != nil {
+		return err
+	}
+	return measure(a)
+}
+
+func (a *arena) define(ctx context.Context, file string, resource schema.GroupVersionResource) error {
+	text, err := os.ReadFile(filepath.Join(cluster.Root(), file))
+	if err != nil {
+		return err
+	}
+	var definition unstructured.Unstructured
+	if err := yaml.Unmarshal(text, &definition.Object); err != nil {
+		return err
+	}
+	if _, err := a.dynamic.Resource(definitions).Create(ctx, &definition, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	// The API server delays each create by two seconds while a CRD is less than five seconds old.
+	young := time.Now().Add(6 * time.Second)
+	return until(ctx, func() (bool, error) {
+		_, err := a.dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
+		return err == nil && time.Now().After(young), nil
+	})
+}
+
+func (a *arena) addSecrets(ctx context.Context, count int) error {
+	return inParallel(count, func(int) error {
+		data := make([]byte, 10<<10)
+		_, _ = rand.Read(data) // It never fails.
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "unrelated-" + strings.ToLower(rand.Text())}, Data: map[string][]byte{"data": data}}
+		_, err := a.typed.CoreV1().Secrets(metav1.NamespacePublic).Create(ctx, secret, metav1.CreateOptions{})
+		return err
+	})
+}
+
+// takeRequests counts the measured user's finished requests since the last call.
+func (a *arena) takeRequests() (all, writes float64, err error) {
+	file, err := os.Open(a.AuditLog)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.NewSectionReader(file, a.audited, math.MaxInt64-a.audited))
+	text = text[:bytes.LastIndexByte(text, '\n')+1]
+	a.audited += int64(len(text))
+	for line := range bytes.Lines(text) {
+		var entry struct{ Verb string }
+		if err := json.Unmarshal(line, &entry); err != nil {
+			return 0, 0, err
+		}
+		if all++; entry.Verb != "get" && entry.Verb != "list" && entry.Verb != "watch" {
+			writes++
+		}
+	}
+	return all, writes, err
+}
+
+func inParallel(count int, do func(int) error) error {
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for i := range count {
+		group.Go(func() error { return do(i) })
+	}
+	return group.Wait()
+}
+
+func until(ctx context.Context, done func() (bool, error)) error {
+	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, func(context.Context) (bool, error) { return done() })
+}
+
+func nameOf(i int) string { return fmt.Sprintf("app-%04d", i) }

@@ -1,0 +1,150 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// These parts measure our operator alone, once each.
+
+var webApps = schema.GroupVersionResource{Group: "myapp.example.com", Version: "v1", Resource: "webapps"}
+
+func measureWebApps(ctx context.Context, o options) error {
+	return inArena(ctx, 0, true, func(a *arena) (err error) {
+		if err := a.define(ctx, "config/crd/bases/myapp.example.com_webapps.yaml", webApps); err != nil {
+			return err
+		}
+		t := &trial{arena: a, options: o, program: "helm-operator", figures: figures{}}
+		if err := t.startOperator(ctx, ""); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, t.operator.Kill()) }()
+		took, err := a.timeUntil(ctx, webApps, o.releases, func(obj *unstructured.Unstructured) bool {
+			phase, _, _ := unstructured.NestedString(obj.Object, "status", "phase")
+			return phase == "Running"
+		}, func() error {
+			return a.createAll(ctx, webApps, "WebApp", o.releases, map[string]any{"image": "nginx:1.27"})
+		})
+		if err != nil {
+			return err
+		}
+		t.figures[installTime] = took.Seconds()
+		if t.figures[installRequests], _, err = t.spent(ctx, settle); err != nil {
+			return err
+		}
+		t.figures[installCPU] = milliseconds(t.operator.cpu()) / float64(o.releases)
+		err = t.peaking(ctx)
+		printColumns([]string{fmt.Sprintf("%d WebApps, up to Running", o.releases)}, rows, t.figures)
+		return err
+	})
+}
+
+const (
+	editAfterRestart = "One edit, during the re-check after a restart (s)"
+	recheckTime      = "That re-check (s)"
+	editInNewChart   = "One edit, during the upgrade to a new chart (s)"
+	newChartTime     = "That upgrade (s)"
+)
+
+func measureScale(ctx context.Context, o options) error {
+	var titles []string
+	var columns []figures
+	for _, releases := range []int{o.releases, 10 * o.releases} {
+		t := &trial{options: o, program: "helm-operator", figures: figures{}}
+		t.releases = releases
+		err := inArena(ctx, o.secrets, false, func(a *arena) error {
+			t.arena = a
+			return t.through(ctx, t.installing, t.upgrading, t.idling, t.peaking, t.editingAfterRestart, t.peaking, t.editingInNewChart, t.peaking)
+		})
+		if err != nil {
+			return err
+		}
+		titles, columns = append(titles, fmt.Sprintf("%d releases", releases)), append(columns, t.figures)
+	}
+	printColumns(titles, append(rows[:len(rows):len(rows)], editAfterRestart, recheckTime, editInNewChart, newChartTime), columns...)
+	return nil
+}
+
+func (t *trial) editingAfterRestart(ctx context.Context) (err error) {
+	t.figures[editAfterRestart], t.figures[recheckTime], err = t.editDuringBacklog(ctx, chartDir(), "v3", func() error {
+		return t.operator.awaitPasses(ctx, t.releases)
+	})
+	return err
+}
+
+func (t *trial) editingInNewChart(ctx context.Context) (err error) {
+	newChart := t.Path("new-chart")
+	if err := os.CopyFS(newChart, os.DirFS(chartDir())); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(newChart, "Chart.yaml"), []byte("{apiVersion: v2, name: bench, version: 2.0.0}"), 0o600); err != nil {
+		return err
+	}
+	t.figures[editInNewChart], t.figures[newChartTime], err = t.editDuringBacklog(ctx, newChart, "v4", func() error {
+		return until(ctx, func() (bool, error) {
+			return t.operator.metric("helm_operator_actions_total") >= float64(t.releases), nil
+		})
+	})
+	return err
+}
+
+// editDuringBacklog restarts the operator, and edits one resource as soon as it is at work.
+func (t *trial) editDuringBacklog(ctx context.Context, chart, version string, awaitBacklog func() error) (edit, backlog float64, err error) {
+	log.Print("  Editing during a backlog")
+	if err := errors.Join(t.operator.Kill(), t.startOperator(ctx, chart)); err != nil {
+		return 0, 0, err
+	}
+	began := time.Now()
+	if err := t.operator.awaitPasses(ctx, 1); err != nil {
+		return 0, 0, err
+	}
+	took, err := t.timeUntil(ctx, benches, 1, reportsVersion(version), func() error { return t.setVersion(ctx, benches, "spec", t.releases-1, version) })
+	if err == nil {
+		err = awaitBacklog()
+	}
+	return took.Seconds(), time.Since(began).Seconds(), err
+}
+
+// measureSecrets installs beside the usual number of unrelated Secrets and ten times that, without a lookup of a Secret and with one.
+func measureSecrets(ctx context.Context, o options) error {
+	var titles []string
+	var columns []figures
+	for _, secrets := range []int{o.secrets, 10 * o.secrets} {
+		log.Printf("  Adding %d Secrets", secrets)
+		err := inArena(ctx, secrets, false, func(a *arena) error {
+			for _, lookup := range []bool{false, true} {
+				t := &trial{arena: a, options: o, program: "helm-operator", lookup: lookup, figures: figures{}}
+				if err := t.through(ctx, t.installing, t.peaking, t.removing); err != nil {
+					return err
+				}
+				titles, columns = append(titles, fmt.Sprintf("%d Secrets, lookup: %t", secrets, lookup)), append(columns, t.figures)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	printColumns(titles, rows, columns...)
+	return nil
+}
+
+func (t *trial) removing(ctx context.Context) error {
+	api := t.dynamic.Resource(benches).Namespace(namespace)
+	if err := api.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}); err != nil {
+		return err
+	}
+	return until(ctx, func() (bool, error) {
+		left, err := api.List(ctx, metav1.ListOptions{Limit: 1})
+		return err == nil && len(left.Items) == 0, err
+	})
+}

@@ -1,0 +1,93 @@
+// Command bench measures the operator beside the SDK's helm-operator, and beside
+// the floor: the same writes with no controller. Each is a whole process, on a
+// control plane of its own. It reads /proc, and so runs on Linux only.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const workers = 8
+
+type options struct {
+	releases, secrets, runs int
+	idle                    time.Duration
+	parts                   []string
+	chart, profile          string
+}
+
+func (o options) has(part string) bool { return slices.Contains(o.parts, part) }
+
+func main() {
+	var o options
+	flag.IntVar(&o.releases, "releases", 200, "number of releases; the part named scale has ten times as many")
+	flag.IntVar(&o.secrets, "secrets", 3000, "number of unrelated Secrets, of 10 KiB each")
+	flag.IntVar(&o.runs, "runs", 3, "runs of the comparison")
+	flag.DurationVar(&o.idle, "idle", time.Minute, "how long to watch an idle operator")
+	flag.StringVar(&o.chart, "chart", "", "write a chart of the comparison to this SVG file")
+	flag.StringVar(&o.profile, "pprof", "", "serve our operator's profiles on this address")
+	parts := flag.String("parts", "ours,stock,floor,webapp,scale,secrets", "what to measure")
+	floorOf := flag.String("as-floor", "", "be the floor's process, with this kubeconfig")
+	flag.Parse()
+	o.parts = strings.Split(*parts, ",")
+	log.SetFlags(log.Ltime)
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	var err error
+	if *floorOf != "" {
+		err = writeFloor(ctx, *floorOf, o.releases)
+	} else {
+		err = run(ctx, o)
+	}
+	stop()
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context, o options) error {
+	results := map[string][]figures{}
+	for i := range o.runs {
+		for _, name := range []string{"floor", "ours", "stock"} {
+			if !o.has(name) {
+				continue
+			}
+			log.Printf("Run %d of %d: %s", i+1, o.runs, name)
+			measured, err := measure(ctx, o, name)
+			if err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			results[name] = append(results[name], measured)
+		}
+	}
+	if len(results) > 0 {
+		printComparison(o, results)
+	}
+	if o.chart != "" {
+		if err := os.WriteFile(o.chart, drawChart(results), 0o644); err != nil {
+			return err
+		}
+	}
+	for _, extra := range []struct {
+		name string
+		run  func(context.Context, options) error
+	}{{"webapp", measureWebApps}, {"scale", measureScale}, {"secrets", measureSecrets}} {
+		if !o.has(extra.name) {
+			continue
+		}
+		log.Printf("Part: %s", extra.name)
+		if err := extra.run(ctx, o); err != nil {
+			return fmt.Errorf("%s: %w", extra.name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/webapp-operator/test/cluster"
+)
+
+// operator is a running helm-operator, ours or the SDK's.
+type operator struct {
+	*cluster.Process
+	pid     int
+	metrics string
+}
+
+func chartDir() string { return filepath.Join(cluster.Root(), "test/bench/chart") }
+
+// start serves the Bench kind with a chart or, given none, WebApps.
+func (a *arena) start(ctx context.Context, program, chart string, args ...string) (*operator, error) {
+	path, err := cluster.Program(program)
+	if err != nil {
+		return nil, err
+	}
+	port, err := cluster.FreePort()
+	if err != nil {
+		return nil, err
+	}
+	o := &operator{metrics: "127.0.0.1:" + strconv.Itoa(port)}
+	args = append([]string{"run", "--metrics-bind-address", o.metrics, "--health-probe-bind-address=0",
+		"--max-concurrent-reconciles", strconv.Itoa(workers), "--reconcile-period=1m"}, args...)
+	if chart != "" {
+		watches := fmt.Sprintf("[{group: %s, version: v1, kind: Bench, chart: %q}]", benches.Group, chart)
+		if err := os.WriteFile(a.Path("bench-watches.yaml"), []byte(watches), 0o600); err != nil {
+			return nil, err
+		}
+		args = append(args, "--watches-file", a.Path("bench-watches.yaml"))
+	}
+	cmd := exec.Command(path, args...)
+	cmd.Dir, cmd.Env = a.Path("."), []string{"KUBECONFIG=" + a.kubeconfig, "HOME=" + a.Path(".")}
+	if o.Process, err = cluster.StartProcess(cmd, a.Path(program+".log")); err != nil {
+		return nil, err
+	}
+	o.pid = cmd.Process.Pid
+	return o, o.Await(ctx, func(context.Context) error {
+		if o.metric("controller_runtime_max_concurrent_reconciles") == 0 {
+			return errors.New("its controller has not started")
+		}
+		return nil
+	})
+}
+
+// metric sums the series of a metric. It is zero if the operator does not answer.
+func (o *operator) metric(name string) (total float64) {
+	response, err := http.Get("http://" + o.metrics + "/metrics")
+	if err != nil {
+		return 0
+	}
+	defer response.Body.Close()
+	page, _ := io.ReadAll(response.Body)
+	for line := range strings.Lines(string(page)) {
+		if fields := strings.Fields(line); strings.HasPrefix(line, name+"{") {
+			value, _ := strconv.ParseFloat(fields[len(fields)-1], 64)
+			total += value
+		}
+	}
+	return total
+}
+
+// awaitPasses waits until the operator has looked at so many resources.
+func (o *operator) awaitPasses(ctx context.Context, count int) error {
+	return until(ctx, func() (bool, error) { return o.metric("controller_runtime_reconcile_total") >= float64(count), nil })
+}
+
+// cpu returns the time that the process has run. The scheduler's count is finer than the ticks in stat.
+func (o *operator) cpu() (total time.Duration) {
+	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", o.pid))
+	for _, file := range files {
+		text, _ := os.ReadFile(file)
+		var ran time.Duration
+		_, _ = fmt.Sscan(string(text), &ran) // A thread may just have ended.
+		total += ran
+	}
+	return total
+}
+
+// peakMiB returns the most memory that the process has had resident.
+func (o *operator) peakMiB() (float64, error) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", o.pid))
+	if err != nil {
+		return 0, err
+	}
+	_, after, _ := strings.Cut(string(text), "VmHWM:")
+	var kiB float64
+	_, err = fmt.Sscan(after, &kiB)
+	return kiB / 1024, err
+}
