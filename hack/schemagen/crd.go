@@ -56,11 +56,9 @@ func definitionYAML(src *source) ([]byte, error) {
 	return append([]byte("# "+notice+"\n"), data...), err
 }
 
-func kustomization(*source) ([]byte, error) {
-	return []byte("# " + notice + `
+const kustomization = "# " + notice + `
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
 - bases/myapp.example.com_webapps.yaml
-`), nil
-}
+`

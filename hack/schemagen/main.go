@@ -12,7 +12,6 @@ const notice = "Generated from hack/schemagen/webapp.yaml by `go run ./hack/sche
 
 var outputs = map[string]func(*source) ([]byte, error){
 	"config/crd/bases/myapp.example.com_webapps.yaml": definitionYAML,
-	"config/crd/kustomization.yaml":                   kustomization,
 	"helm-charts/webapp/values.schema.json":           valuesSchema,
 	"docs/api.md":                                     reference,
 }
@@ -38,5 +37,5 @@ func generate() error {
 			return err
 		}
 	}
-	return nil
+	return os.WriteFile("config/crd/kustomization.yaml", []byte(kustomization), 0o644)
 }

@@ -71,11 +71,11 @@ func (r *renderer) run(cmd *cobra.Command) error {
 		if err != nil {
 			return err
 		}
-		text := preview.Manifest
+		text := []byte(preview.Manifest)
 		for _, hook := range preview.Hooks {
-			text += fmt.Sprintf("---\n# Source: %s\n%s\n", hook.Path, hook.Manifest)
+			text = fmt.Appendf(text, "---\n# Source: %s\n%s\n", hook.Path, hook.Manifest)
 		}
-		_, err = io.WriteString(cmd.OutOrStdout(), text)
+		_, err = cmd.OutOrStdout().Write(text)
 		return err
 	})
 }

@@ -5,7 +5,6 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 )
 
 type (
@@ -97,7 +96,7 @@ func statusSchema(manifest bool) props {
 func conditionsSchema() props {
 	return props{
 		Type: "array", Description: "The state in detail. The reason and message of Ready say what is wrong.",
-		XListType: ptr.To("map"), XListMapKeys: []string{"type"},
+		XListType: new("map"), XListMapKeys: []string{"type"},
 		Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: &props{
 			Type: "object", Description: "One aspect of the state.", Required: []string{"type", "status"},
 			Properties: properties{

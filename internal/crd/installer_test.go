@@ -181,11 +181,11 @@ func versioned(version string) func(*definition) {
 
 func TestANewFieldIsStoredAtOnce(t *testing.T) {
 	f := newFixture(t)
-	fields := "size: {type: integer}"
+	var fields []string
 	for i := range 5 {
 		name := fmt.Sprint("field", i)
-		fields += ", " + name + ": {type: string}"
-		f.ensure(f.admin, f.define("{"+fields+"}"), true)
+		fields = append(fields, name+": {type: string}")
+		f.ensure(f.admin, f.define("{"+strings.Join(fields, ", ")+"}"), true)
 		stored := f.store(name, map[string]any{name: "kept"})
 		if got, _, _ := unstructured.NestedString(stored.Object, "spec", name); got != "kept" {
 			t.Fatalf("spec.%s was pruned", name)

@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -127,9 +128,7 @@ func loadImage(t *testing.T, name string, more map[string]image.File, config v1.
 	t.Helper()
 	files, err := testbed.BusyboxFiles()
 	testbed.Must(t, err)
-	for path, file := range more {
-		files[path] = file
-	}
+	maps.Copy(files, more)
 	config.Env = []string{"PATH=/bin"}
 	testbed.Must(t, bed.LoadImage(name, image.Spec{Files: files, Config: config}))
 }

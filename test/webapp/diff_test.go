@@ -10,7 +10,12 @@ import (
 // diff runs `helm-operator diff`, and checks its exit code and that its output matches each pattern.
 func (s *session) diff(stdin string, wantCode int, patterns ...string) string {
 	s.Helper()
-	out, err := execute(stdin, operator, "diff", "-f", "-", "-n", s.namespace)
+	return s.diffWith(nil, stdin, wantCode, patterns...)
+}
+
+func (s *session) diffWith(flags []string, stdin string, wantCode int, patterns ...string) string {
+	s.Helper()
+	out, err := execute(stdin, operator, append([]string{"diff", "-f", "-", "-n", s.namespace}, flags...)...)
 	code := 0
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		code = exit.ExitCode()

@@ -3,10 +3,12 @@ package webapp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -21,6 +23,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	webappoperator "example.com/webapp-operator"
+	"example.com/webapp-operator/internal/cli"
 	"example.com/webapp-operator/internal/crd"
 	"example.com/webapp-operator/internal/watches"
 	"example.com/webapp-operator/test/cluster"
@@ -39,7 +42,13 @@ var (
 	operator string
 )
 
+// Under this name the test binary is the operator, which so shares its build and its race detector.
+const operatorName = "helm-operator"
+
 func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) == operatorName {
+		os.Exit(cli.Main())
+	}
 	if err := run(m); err != nil {
 		log.Fatal(err)
 	}
@@ -52,7 +61,7 @@ func run(m *testing.M) (err error) {
 	if server, err = cluster.Start(context.Background(), cluster.Options{Pods: true}); err != nil {
 		return err
 	}
-	defer server.Stop()
+	defer func() { err = errors.Join(err, server.Stop()) }()
 	quiet := rest.CopyConfig(server.Config)
 	quiet.WarningHandler = rest.NoWarnings{}
 	client = dynamic.NewForConfigOrDie(quiet)
@@ -84,11 +93,15 @@ func applyCRDs() error {
 }
 
 func startOperator() error {
-	operator = server.Path("helm-operator")
-	if out, err := exec.Command("go", "build", "-o", operator, "../../cmd/helm-operator").CombinedOutput(); err != nil {
-		return fmt.Errorf("build the operator: %w\n%s", err, out)
+	self, err := os.Executable()
+	if err != nil {
+		return err
 	}
-	_, err := server.RunOperator(context.Background(), operator)
+	operator = server.Path(operatorName)
+	if err := os.Symlink(self, operator); err != nil {
+		return err
+	}
+	_, err = server.RunOperator(context.Background(), operator)
 	return err
 }
 

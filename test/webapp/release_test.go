@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -78,8 +79,10 @@ func TestHostileTextReachesThePods(t *testing.T) {
 	var pods corev1.PodList
 	must(t, json.Unmarshal([]byte(s.kubectl("get", "pods", "-o", "json")), &pods))
 	pod, container := pods.Items[0], pods.Items[0].Spec.Containers[0]
-	got := append(container.Args, container.Env[0].Name, container.Env[0].Value, container.VolumeMounts[0].MountPath, pod.Annotations["myapp.example.com/file-0"])
-	if diff := cmp.Diff(append(hostile[:len(hostile):len(hostile)], "no", all, "/a: b", all), got); diff != "" {
+	got := slices.Concat(container.Args, []string{
+		container.Env[0].Name, container.Env[0].Value, container.VolumeMounts[0].MountPath, pod.Annotations["myapp.example.com/file-0"],
+	})
+	if diff := cmp.Diff(slices.Concat(hostile, []string{"no", all, "/a: b", all}), got); diff != "" {
 		t.Error(diff)
 	}
 }
