@@ -95,7 +95,7 @@ catalog: bin/opm ## Write a file-based catalog of releases/ and bundle/ to dist/
 dist: $(DIST_PLATFORMS:%=dist/%/helm-operator) bin/kustomize bin/helm ## Write archives, install.yaml, the chart and checksums to dist/release.
 	rm -rf dist/release && mkdir dist/release
 	for platform in $(DIST_PLATFORMS); do \
-		tar -czf dist/release/helm-operator_$(VERSION)_$${platform/\//_}.tar.gz LICENSE README.md -C dist/$$platform helm-operator; \
+		tar -czf dist/release/helm-operator_$(VERSION)_$${platform/\//_}.tar.gz LICENSE -C dist/$$platform helm-operator; \
 	done
 	$(call MANIFESTS,default) >dist/release/install.yaml
 	bin/helm package helm-charts/webapp --destination dist/release
