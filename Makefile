@@ -53,6 +53,8 @@ lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, sh
 	go vet -tags e2e ./...
 	git grep --untracked -lE '^#!/usr/bin/env bash' -- .ci hack test | xargs bin/shellcheck
 	bin/helm lint --strict helm-charts/webapp --set image=nginx:1.27
+	bin/helm lint --strict examples/website/chart --set image=nginx:1.27
+	bin/helm lint --strict examples/app/chart --set name=demo
 
 test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm kustomize promtool crdify gateway-api-crds stock-helm-operator) ## Run unit and integration tests with the race detector.
 	CGO_ENABLED=1 go test -race -timeout 30m $(ARGS) ./...
@@ -65,11 +67,14 @@ e2e: $(addprefix bin/,$(NODE) $(if $(E2E_KUBECONFIG),,operator-sdk scorecard-tes
 scorecard: ## Run operator-sdk scorecard on a real node, as root on Linux.
 	$(MAKE) e2e E2E_PACKAGES=./test/e2e/install ARGS='-run TestScorecard'
 
-bench: $(addprefix bin/,$(CONTROL_PLANE) kwok helm stock-helm-operator) ## Measure against the SDK's helm-operator. ARGS are its flags.
+bench: build $(addprefix bin/,$(CONTROL_PLANE) kwok stock-helm-operator) ## Measure against the SDK's helm-operator. ARGS are its flags.
 	go run ./test/bench $(ARGS)
 
-generate: ## Generate the CRD, the chart's schema and the API page.
+generate: ## Generate the CRDs, the chart's schema and the API page.
 	go run ./hack/schemagen
+	$(MAKE) build
+	bin/helm-operator crd examples/website/chart --group example.com --kind Website --short-name ws --defaults >examples/website/crd.yaml
+	bin/helm-operator crd examples/app/chart --group myapp.example.com --kind App --short-name demo --defaults >examples/app/crd.yaml
 
 check-generated: ## Fail if generate or bundle would change a file.
 	hack/unchanged $(MAKE) generate bundle
