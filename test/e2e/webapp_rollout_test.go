@@ -89,12 +89,14 @@ func TestRotatingASecretRollsThePodsOnce(t *testing.T) {
 
 	// Scaling makes the operator render again, after it has had the chance to see the label.
 	a.kubectl("label", "secret", "db", "team=retail")
-	for _, replicas := range []string{"2", "1"} {
-		a.kubectl("scale", "webapp", a.name, "--replicas", replicas)
-		a.awaitRunning()
-		a.want("rollouts after the label", a.field("deployment", `{.metadata.annotations.deployment\.kubernetes\.io/revision}`), "1")
+	a.kubectl("scale", "webapp", a.name, "--replicas=2")
+	a.awaitRunning()
+	if pods := a.pods(".metadata.name"); !strings.Contains(pods, pod) {
+		t.Errorf("after the label the pods are %q, without %s", pods, pod)
 	}
-	a.want("pod after the label", a.awaitOnlyPod(), pod)
+	a.kubectl("scale", "webapp", a.name, "--replicas=1")
+	a.awaitRunning()
+	a.want("rollouts after the label", a.field("deployment", `{.metadata.annotations.deployment\.kubernetes\.io/revision}`), "1")
 	a.want("revision before the rotation", a.field("webapp", "{.status.deployedRelease.revision}"), "3")
 
 	a.kubectl("patch", "secret", "db", "-p", `{"stringData": {"PASSWORD": "second"}}`)
