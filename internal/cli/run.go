@@ -53,7 +53,7 @@ func run(ctx context.Context, flags *runFlags) error {
 		return err
 	}
 	for _, warning := range file.Warnings {
-		log.Info("Ignoring a key of the watches file", "warning", warning)
+		log.Info("Ignoring part of the watches file", "warning", warning)
 	}
 	restConfig, err := config.GetConfig()
 	if err != nil {

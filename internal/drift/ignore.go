@@ -3,6 +3,8 @@ package drift
 import (
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 var unescapePointer = strings.NewReplacer("~1", "/", "~0", "~")
@@ -35,19 +37,22 @@ func concede(desired, live any, pointer string) {
 	}
 }
 
-// dropNulls removes what a template left empty. In a patch, a null would delete the field.
-func dropNulls(value any) {
+// filledIn lists the fields that charts often leave blank for the cluster to fill.
+var filledIn = sets.New("imagePullPolicy", "clusterIP", "nodePort", "protocol", "schedulerName", "volumeName", "caBundle")
+
+// dropBlanks removes what a template left for others to set. In a patch, a null would delete the field.
+func dropBlanks(value any) {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, item := range value {
-			if item == nil {
+			if item == nil || filledIn.Has(key) && (item == "" || item == int64(0)) {
 				delete(value, key)
 			}
-			dropNulls(item)
+			dropBlanks(item)
 		}
 	case []any:
 		for _, item := range value {
-			dropNulls(item)
+			dropBlanks(item)
 		}
 	}
 }

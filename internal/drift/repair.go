@@ -49,7 +49,7 @@ func (r Release) inspect(obj manifest.Object, live *unstructured.Unstructured) (
 	}
 	desired.SetAPIVersion(live.GetAPIVersion())
 	delete(desired.Object, "status")
-	dropNulls(desired.Object)
+	dropBlanks(desired.Object)
 	for _, pointer := range pointers {
 		concede(desired.Object, live.Object, pointer)
 	}

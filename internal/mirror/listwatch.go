@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"context"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
@@ -18,17 +19,21 @@ type listWatch struct {
 	source Source
 	query  Query
 	first  chan error
+	once   sync.Once
 }
 
 func (l *listWatch) forReflector() cache.ListerWatcher {
 	return cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: l.list, WatchFuncWithContext: l.watch}, l)
 }
 
-func (l *listWatch) report(err error) {
-	select {
-	case l.first <- err:
-	default:
-	}
+// report hands over the first outcome. If that is an error, it holds the
+// reflector until Open has ended the stream, so that the error is not logged too.
+func (l *listWatch) report(ctx context.Context, err error) {
+	l.once.Do(func() {
+		if l.first <- err; err != nil {
+			<-ctx.Done()
+		}
+	})
 }
 
 func (l *listWatch) narrow(options metav1.ListOptions) metav1.ListOptions {
@@ -45,7 +50,7 @@ func (l *listWatch) list(ctx context.Context, options metav1.ListOptions) (runti
 	options.ResourceVersion, options.Limit = "", pageSize
 	page, err := l.page(ctx, l.narrow(options))
 	if err != nil {
-		l.report(err)
+		l.report(ctx, err)
 		return nil, err
 	}
 	accessor, err := meta.ListAccessor(page)
@@ -74,7 +79,7 @@ func (l *listWatch) page(ctx context.Context, options metav1.ListOptions) (runti
 }
 
 func (l *listWatch) watch(ctx context.Context, options metav1.ListOptions) (events watch.Interface, err error) {
-	defer func() { l.report(err) }()
+	defer func() { l.report(ctx, err) }()
 	if l.query.Detail == Whole {
 		return l.source.Dynamic.Resource(l.query.Resource).Namespace(l.query.Namespace).Watch(ctx, l.narrow(options))
 	}

@@ -1,6 +1,7 @@
 package watches
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	goyaml "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
@@ -80,6 +82,9 @@ func parse(name string, data []byte, loadChart func(string) (*chart.Chart, error
 		return nil, fmt.Errorf("%s: the file lists no watches", name)
 	}
 	file := &File{}
+	if lost := lostText(data); lost != "" {
+		file.Warnings = append(file.Warnings, name+": "+lost)
+	}
 	for i, item := range items {
 		entry, warnings, err := decodeEntry(item)
 		place := strings.TrimSuffix(fmt.Sprintf("%s: entry %d (%s)", name, i+1, entry.Kind), " ()")
@@ -94,6 +99,19 @@ func parse(name string, data []byte, loadChart func(string) (*chart.Chart, error
 		}
 	}
 	return file, nil
+}
+
+// lostText says what the decoder passes over in silence: a repeated key, or a second document.
+func lostText(data []byte) string {
+	documents := goyaml.NewDecoder(bytes.NewReader(data))
+	var first, second any
+	if err := documents.Decode(&first); err != nil {
+		return err.Error()
+	}
+	if documents.Decode(&second) == nil && second != nil {
+		return "only the first document is read; put every watch in one list"
+	}
+	return ""
 }
 
 func (f *File) add(e entry, loadChart func(string) (*chart.Chart, error)) error {

@@ -1,0 +1,150 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: apps.myapp.example.com
+spec:
+  group: myapp.example.com
+  names:
+    kind: App
+    listKind: AppList
+    plural: apps
+    shortNames:
+    - demo
+    singular: app
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.readyReplicas
+      name: Ready-Replicas
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      priority: 1
+      type: string
+    - jsonPath: .status.url
+      name: URL
+      priority: 1
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: Settings that are checked on apply, and a hook that runs on deletion.
+        properties:
+          apiVersion:
+            description: The API group and version of this object.
+            type: string
+          kind:
+            description: The kind of this object.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The values of the chart app.
+            properties:
+              foo:
+                default: test
+                description: A setting, which must differ from name.
+                type: string
+              name:
+                description: What the app calls itself.
+                minLength: 1
+                type: string
+            required:
+            - name
+            type: object
+          status:
+            description: What the operator last observed.
+            properties:
+              conditions:
+                description: The state in detail. The reason and message of Ready
+                  say what is wrong.
+                items:
+                  description: One aspect of the state.
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation of the spec that this condition
+                        describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, in one word for programs.
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      description: The aspect, such as Ready.
+                      type: string
+                  required:
+                  - type
+                  - status
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              deployedRelease:
+                description: The Helm release that is deployed.
+                properties:
+                  manifest:
+                    description: The release's objects, with Secret data masked.
+                    type: string
+                  name:
+                    description: The release's name.
+                    type: string
+                  revision:
+                    description: The release's revision, as in `helm history`.
+                    format: int64
+                    type: integer
+                type: object
+              lastHealthyRevision:
+                description: The revision that a failed rollout goes back to.
+                format: int64
+                type: integer
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                format: int64
+                type: integer
+              phase:
+                description: Running when Ready, Failed when Stalled, and otherwise
+                  Pending.
+                type: string
+              readyReplicas:
+                description: How many pods are ready.
+                format: int32
+                type: integer
+              replicas:
+                description: How many pods exist, of any version.
+                format: int32
+                type: integer
+              selector:
+                description: The label selector of the pods.
+                type: string
+              updatedReplicas:
+                description: How many pods are of the newest version.
+                format: int32
+                type: integer
+              url:
+                description: Where the application is reached from outside the cluster.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

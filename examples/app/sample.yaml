@@ -1,0 +1,6 @@
+apiVersion: myapp.example.com/v1
+kind: App
+metadata:
+  name: shop
+spec:
+  name: The shop

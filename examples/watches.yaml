@@ -1,0 +1,8 @@
+- group: example.com
+  version: v1
+  kind: Website
+  chart: website/chart
+- group: myapp.example.com
+  version: v1
+  kind: App
+  chart: app/chart

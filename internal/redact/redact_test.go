@@ -1,0 +1,83 @@
+package redact
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestText(t *testing.T) {
+	for _, c := range []struct{ secret, text, want string }{
+		{"hunter2!", "got hunter2!.", "got [redacted]."},
+		{"hunter2!", "got aHVudGVyMiE=", "got [redacted]"},
+		{"a\"b<c>d", `{"v":"a\"b\u003cc\u003ed"}`, `{"v":"[redacted]"}`},
+		{"line one\nline two", "near: line two", "near: [redacted]"},
+		{"pin", `"pin" is spinning`, `"[redacted]" is spinning`},
+		{"", "nothing to hide", "nothing to hide"},
+	} {
+		var secrets Secrets
+		secrets.Add(c.secret)
+		if got := secrets.Text(c.text); got != c.want {
+			t.Errorf("%q in %q gives %q, want %q", c.secret, c.text, got, c.want)
+		}
+	}
+}
+
+func TestIsCredential(t *testing.T) {
+	for key, want := range map[string]bool{
+		"password": true, "auth.rootPassword": true, "API_KEY": true, "clientSecret": true,
+		"secretName": false, "existingSecret": false, "tokenFile": false, "image": false,
+	} {
+		if IsCredential(key) != want {
+			t.Errorf("IsCredential(%q) is %t", key, !want)
+		}
+	}
+}
+
+func TestManifest(t *testing.T) {
+	got := new(Secrets).Manifest(`---
+# Source: app/map.yaml
+kind: ConfigMap   # Secret is only mentioned
+data: {url: "db://u:hunter2!@host"}
+---
+# Source: app/secret.yaml
+kind: List
+items: [{kind: Secret, data: {a: aHVudGVyMiE=}, stringData: {b: x}}]
+---
+kind: Secret
+stringData: {broken
+`)
+	want := `---
+# Source: app/map.yaml
+kind: ConfigMap   # Secret is only mentioned
+data: {url: "db://u:[redacted]@host"}
+---
+# Source: app/secret.yaml
+items:
+- data:
+    a: '[redacted]'
+  kind: Secret
+  stringData:
+    b: '[redacted]'
+kind: List
+---
+# [redacted]
+`
+	if got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func FuzzManifest(f *testing.F) {
+	for _, seed := range []string{"hunter2", "\n---\n", `"'\`, "\x00\xff", "é"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, data string) {
+		encoded := base64.StdEncoding.EncodeToString([]byte("MARK" + data + "MARK"))
+		got := new(Secrets).Manifest(fmt.Sprintf("kind: Secret\ndata: {a: %s}\nstringData: {b: %+q}\n", encoded, "MARK"+data))
+		if strings.Contains(got, "MARK") || strings.Contains(got, encoded) {
+			t.Errorf("%q is left in %s", data, got)
+		}
+	})
+}

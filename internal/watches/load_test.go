@@ -1,0 +1,141 @@
+package watches
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"example.com/webapp-operator/internal/chart"
+)
+
+const minimal = "- group: g\n  version: v1\n  kind: K\n  chart: app\n"
+
+func parseWith(text string, chartFiles map[string]string) (*File, error) {
+	files := map[string]string{
+		"Chart.yaml":         "{apiVersion: v2, name: app, version: 1.0.0}",
+		"values.yaml":        "{debug: true, replicas: 1, image: {tag: latest}, version: 1}",
+		"values.schema.json": `{"properties": {"port": {"$ref": "#/$defs/port"}, "version": {"type": ["string", "number"]}}, "$defs": {"port": {"type": "integer"}}}`,
+	}
+	maps.Copy(files, chartFiles)
+	tree := fstest.MapFS{}
+	for name, content := range files {
+		tree["app/"+name] = &fstest.MapFile{Data: []byte(content)}
+	}
+	return parse("watches.yaml", []byte(text), func(dir string) (*chart.Chart, error) { return chart.LoadFS(tree, dir) })
+}
+
+func TestDefaults(t *testing.T) {
+	file, err := parseWith(minimal, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := file.Watches[0]
+	if w.CRDs != CreateReplace || w.Finalizer != Always || w.MaxHistory != 10 || w.HookTimeout != 10*time.Minute || w.ProgressDeadline != 0 ||
+		!w.WatchChildren || !w.StatusManifest || w.ProtectOwnNamespace || !w.Selector.Empty() {
+		t.Errorf("the defaults are %+v", w)
+	}
+}
+
+func TestErrorsNameTheFileTheEntryAndTheCause(t *testing.T) {
+	for _, c := range []struct {
+		text  string
+		chart map[string]string
+		want  string
+	}{
+		{text: "", want: "watches.yaml: the file lists no watches"},
+		{text: "kind: K", want: "watches.yaml: expected a list"},
+		{text: "- a: b\n c", want: "line 1"},
+		{text: "- {kind: K, chart: app}", want: "entry 1 (K): version is required"},
+		{text: minimal + minimal, want: "entry 2 (K): an earlier entry has the same"},
+		{text: minimal + "  crds: Replace", want: `crds is "Replace", but must be one of`},
+		{text: minimal + "  timeout: 10", want: `timeout is "10", but must be a duration`},
+		{text: minimal + "  timeout: 0s", want: "timeout must be more than zero"},
+		{text: minimal + "  maxHistory: 0", want: "maxHistory must be at least 1"},
+		{text: minimal + "  maxHistory: many", want: "maxHistory"},
+		{text: minimal + "  selector: {matchLabels: {a: 'b c'}}", want: "selector"},
+		{text: minimal + "  driftIgnore: [{kind: A, paths: [spec.a]}]", want: `driftIgnore[0]: "spec.a" is not a JSON pointer`},
+		{text: minimal + "  overrideValues: {a: '{{ nope }}'}", want: "overrideValues: template: a:1"},
+		{text: strings.Replace(minimal, "app", "absent", 1), want: "entry 1 (K): chart absent"},
+		{text: minimal, chart: map[string]string{"templates/a.yaml": "\n{{ if }}"}, want: "chart app: template: app/templates/a.yaml:2"},
+		{text: minimal, chart: map[string]string{"values.schema.json": `{"type": 7}`}, want: "chart app: values.schema.json"},
+		{text: minimal, chart: map[string]string{"Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: db}]}"}, want: `dependency "db" is missing`},
+	} {
+		if _, err := parseWith(c.text, c.chart); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("for\n%s\nthe error is %v, want %q", c.text, err, c.want)
+		}
+	}
+}
+
+func TestUnknownKeysAreReported(t *testing.T) {
+	file, err := parseWith(minimal+"  overrideValues: {a: 1}\n  reconcilePeriod: 0\n  maxHistroy: 3\n  selector: {labels: {}}", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []string{`watches.yaml: entry 1 (K): unknown field "maxHistroy"`, `watches.yaml: entry 1 (K): unknown field "selector.labels"`}
+	if diff := cmp.Diff(want, file.Warnings); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTextThatIsPassedOverIsReported(t *testing.T) {
+	for text, want := range map[string]string{minimal + "  kind: Twice": `"kind" already defined`, minimal + "---\n" + minimal: "only the first document"} {
+		if file, err := parseWith(text, nil); err != nil || !strings.Contains(strings.Join(file.Warnings, ""), want) {
+			t.Errorf("for\n%s\ngot %+v and %v, want the warning %q", text, file, err, want)
+		}
+	}
+}
+
+func TestOverrides(t *testing.T) {
+	t.Setenv("TAG", "1.10")
+	for _, c := range []struct{ overrides, spec, want string }{
+		{"{image.tag: $TAG}", "{image: {name: a, tag: b}}", `{"image":{"name":"a","tag":"1.10"}}`},
+		{`{image.tag: '{{ "${TAG}" | printf "v%s" }}'}`, "null", `{"image":{"tag":"v1.10"}}`},
+		{"{debug: 'false', replicas: 3, port: '80'}", "{}", `{"debug":false,"port":80,"replicas":3}`},
+		{"{other: 'false', version: '2', replicas: many}", "{}", `{"other":"false","replicas":"many","version":"2"}`},
+		{"{hosts: 'a,b', list: '{a,b}', 'items[0].name': a}", "{}", `{"hosts":"a,b","items":[{"name":"a"}],"list":["a","b"]}`},
+		{"{}", "{big: 10000000, gone: null}", `{"big":10000000,"gone":null}`},
+	} {
+		file, err := parseWith(minimal+"  overrideValues: "+c.overrides, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var resource unstructured.Unstructured
+		if err := yaml.Unmarshal([]byte("{kind: K, spec: "+c.spec+"}"), &resource); err != nil {
+			t.Fatal(err)
+		}
+		values, err := file.Watches[0].Values(&resource)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, _ := chart.EncodeValues(values); string(got) != c.want {
+			t.Errorf("%s over %s is %s, want %s", c.overrides, c.spec, got, c.want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{minimal, "\ufeff" + strings.ReplaceAll(minimal, "\n", "\r\n"), "[null, 1]", minimal + "  overrideValues: {'a[9].b': c, a.b: d}"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		file, err := parseWith(text, nil)
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "watches.yaml: ") {
+				t.Errorf("the error does not name the file: %v", err)
+			}
+			return
+		}
+		for _, watch := range file.Watches {
+			if _, err := watch.Values(&unstructured.Unstructured{}); err != nil {
+				t.Errorf("a watch that loaded gives no values: %v", err)
+			}
+		}
+	})
+}
