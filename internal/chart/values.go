@@ -3,6 +3,10 @@ package chart
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -25,7 +29,43 @@ func EncodeValues(values map[string]any) ([]byte, error) {
 	if len(encoded) > MaxValuesBytes {
 		return nil, fmt.Errorf("values take %d bytes, and the limit is %d", len(encoded), MaxValuesBytes)
 	}
+	if key := selfRendering(values); key != "" {
+		return nil, fmt.Errorf("the value %s calls tpl and is named by a value that does, which can recurse without end", key)
+	}
 	return encoded, nil
+}
+
+var callsTpl = regexp.MustCompile(`\{\{[^}]*\btpl\b`)
+
+// selfRendering finds a value that tpl could render within itself. Helm bounds
+// include but not tpl, and a stack overflow cannot be recovered from.
+func selfRendering(values map[string]any) string {
+	callers := map[string]string{}
+	var visit func(key string, value any)
+	visit = func(key string, value any) {
+		switch value := value.(type) {
+		case map[string]any:
+			for key, item := range value {
+				visit(key, item)
+			}
+		case []any:
+			for _, item := range value {
+				visit(key, item)
+			}
+		case string:
+			if strings.Contains(value, "tpl") && callsTpl.MatchString(value) {
+				callers[key] += value
+			}
+		}
+	}
+	visit("", values)
+	text := strings.Join(slices.Collect(maps.Values(callers)), " ")
+	for _, key := range slices.Sorted(maps.Keys(callers)) {
+		if regexp.MustCompile(`[."]` + regexp.QuoteMeta(key) + `\b`).MatchString(text) {
+			return key
+		}
+	}
+	return ""
 }
 
 func deeperThan(value any, limit int) bool {

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"example.com/webapp-operator/internal/annotation"
 	"example.com/webapp-operator/internal/drift"
 	"example.com/webapp-operator/internal/health"
 	"example.com/webapp-operator/internal/manifest"
@@ -96,7 +97,7 @@ func (p *pass) judge(ctx context.Context, obj manifest.Object, state *childState
 		return err
 	}
 	state.verdict, state.drift, state.health = key, differences.Without(state.settled), health.Child{}
-	if live != nil || len(differences) > 0 {
+	if live != nil || !drift.Expires(obj) {
 		state.health = health.Assess(obj.Ref, live, decoded)
 	}
 	return nil
@@ -112,7 +113,9 @@ func (p *pass) liveChild(ctx context.Context, ref manifest.Ref, state *childStat
 		return nil, err
 	}
 	if stream != nil {
-		if live := stream.Get(ref.Namespace, ref.Name); live != nil || !state.hasRead {
+		// Without our label a child is not mirrored, and repair has not or may not put it back.
+		unlabelled := state.read != nil && state.read.Labels[annotation.ChartLabel] != p.owner.Chart || p.deployedRelease().Ignores(ref)
+		if live := stream.Get(ref.Namespace, ref.Name); live != nil || !unlabelled {
 			state.read, state.hasRead = nil, false
 			return live, nil
 		}
@@ -140,19 +143,20 @@ func (p *pass) observeDeadline() {
 		return
 	}
 	rolloutIsLate := p.passed(note.Finished.Add(deadline))
-	p.facts.overdue = rolloutIsLate && !p.facts.halfApplied && !p.health.Primary.Stopped && p.isGated(note.PodTemplates)
+	p.facts.overdue = rolloutIsLate && !p.facts.halfApplied && !p.health.Primary.Stopped && p.isGated(note)
 	if rolloutIsLate && (p.facts.overdue || p.passed(p.unreadySince().Add(deadline))) {
 		p.health.Problem = health.Overdue(p.health.Problem)
 	}
 }
 
 // isGated reports whether the deployed pod templates have yet to prove themselves, and there are some that have.
-func (p *pass) isGated(podTemplates string) bool {
+func (p *pass) isGated(deployed *release.Note) bool {
 	healthy := p.history.Revision(p.memory.lastHealthy)
-	if healthy == nil || healthy == p.history.Deployed() || !p.history.IsClean() {
+	isTheWayBack := deployed.Failure != nil && deployed.Failure.Reason == status.RolledBack
+	if isTheWayBack || healthy == nil || healthy == p.history.Deployed() || !p.history.IsClean() {
 		return false
 	}
-	return healthy.Note == nil || healthy.Note.PodTemplates != podTemplates
+	return healthy.Note == nil || healthy.Note.PodTemplates != deployed.PodTemplates
 }
 
 func (p *pass) unreadySince() time.Time {

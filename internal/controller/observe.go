@@ -20,6 +20,9 @@ import (
 	"example.com/webapp-operator/internal/status"
 )
 
+// lookupRetry is how soon to check again a lookup that could not be checked.
+const lookupRetry = 15 * time.Second
+
 // pass is one observation of a resource, and what is done about it.
 type pass struct {
 	*Reconciler
@@ -42,6 +45,7 @@ type pass struct {
 	refusal      *status.Problem
 	hookProblem  *status.Problem
 	driftProblem *status.Problem
+	lookupError  error
 	health       health.Summary
 }
 
@@ -175,6 +179,8 @@ func (p *pass) observeRelease(ctx context.Context) (err error) {
 		return nil
 	}
 	f.orphan = f.orphan || p.history.IsOrphaned(p.owner)
+	// Writing a record while the resource goes must not give it its owner reference back.
+	p.owner.Orphan = p.owner.Orphan || f.deleting && f.orphan
 	f.untidy = p.history.NeedsTidying(p.owner, p.watch.MaxHistory, p.memory.lastHealthy)
 	f.outdated = note == nil || note.Inputs != p.memory.inputs.Digest
 	if note != nil {
@@ -198,9 +204,8 @@ func (p *pass) observeDeployment(ctx context.Context) error {
 		attempted = failed.reads
 	}
 	p.declareInterests(slices.Concat(noted, attempted))
-	// A lookup that cannot be checked counts as changed, and the render reports why.
-	p.facts.outdated = p.facts.outdated || p.readsChanged(ctx, noted, true)
-	if p.readsChanged(ctx, attempted, false) {
+	p.facts.outdated = p.facts.outdated || p.readsChanged(ctx, noted)
+	if p.readsChanged(ctx, attempted) {
 		delete(p.memory.setbacks, stepDeploy)
 	}
 	if p.memory.deployed == nil {
@@ -241,10 +246,11 @@ func (p *pass) declareInterests(reads []lookup.Read) {
 	p.interests.set(keyOf(p.resource), topics)
 }
 
-func (p *pass) readsChanged(ctx context.Context, reads []lookup.Read, ifUnknown bool) bool {
+func (p *pass) readsChanged(ctx context.Context, reads []lookup.Read) bool {
 	verdict, err := p.lookups.Check(ctx, p.owner, reads, p.memory.lookups, p.poll)
 	if err != nil {
-		return ifUnknown
+		p.lookupError = err
+		p.wakeAt(p.now.Add(lookupRetry))
 	}
 	if verdict.Unwatched {
 		p.pollLater()

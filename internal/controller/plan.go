@@ -100,7 +100,7 @@ func wanted(f facts) []step {
 	case f.ownership == release.Predecessor:
 		return nil
 	case f.ownership == release.Foreign:
-		return when(f.adopt && !f.locked, stepAdopt)
+		return when(f.adopt && !f.lockedByOther, stepAdopt)
 	case f.locked:
 		return when(!f.lockedByOther && (f.hook == hookIdle || hookGivesWay), stepUnlock)
 	}

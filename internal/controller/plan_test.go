@@ -37,7 +37,8 @@ func TestPlan(t *testing.T) {
 		{"refused", facts{refused: true, outdated: true}, stepRest},
 		{"someone else's release", facts{ownership: foreign, outdated: true}, stepRest},
 		{"adopted", facts{ownership: foreign, adopt: true}, stepAdopt},
-		{"not while it is locked", facts{ownership: foreign, adopt: true, locked: true}, stepRest},
+		{"not while it is locked", facts{ownership: foreign, adopt: true, locked: true, lockedByOther: true}, stepRest},
+		{"but once that lock has expired", facts{ownership: foreign, adopt: true, locked: true}, stepAdopt},
 		{"a predecessor's is never adopted", facts{ownership: predecessor, adopt: true, outdated: true}, stepRest},
 
 		{"locked by a crash", facts{ownership: ours, locked: true}, stepUnlock},

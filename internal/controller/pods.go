@@ -144,7 +144,7 @@ func (p *pass) observeHook(ctx context.Context) error {
 		p.memory.hookPods.stop()
 		return nil
 	}
-	ref := *note.Hook
+	ref := note.Hook.Ref
 	live, err := p.liveHook(ctx, ref)
 	if err != nil || live == nil {
 		return err

@@ -104,7 +104,7 @@ func (p *pass) repair(ctx context.Context) error {
 
 func (p *pass) repaired(ref manifest.Ref, state *childState, outcome drift.Outcome) (err error) {
 	state.failure, state.settled, state.verdict = nil, outcome.Settled, verdictKey{}
-	// This stands in until the mirror has the child, which is never if it cannot keep our label.
+	// This is all that is known of a child that is not mirrored.
 	if state.read, state.hasRead = nil, true; outcome.Live != nil {
 		state.read, err = mirror.Trim(outcome.Live, mirror.Whole)
 	}

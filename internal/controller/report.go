@@ -36,6 +36,8 @@ func (p *pass) report(ctx context.Context) error {
 		found.Irreconcilable = p.driftProblem.Message
 	} else if failed := cmp.Or(p.memory.setbacks[stepMark], p.memory.setbacks[stepTidy]); failed != nil {
 		found.Irreconcilable = failed.problem.Message
+	} else if p.lookupError != nil {
+		found.Irreconcilable = p.lookupError.Error()
 	}
 	return p.writeStatus(ctx, status.Derive(found, p.memory.status))
 }
@@ -78,9 +80,9 @@ func (p *pass) releaseProblem() (problem *status.Problem, releaseError string) {
 		return p.refusal, ""
 	case f.ownership == release.Predecessor:
 		return status.Waiting(status.ReleaseBusy, "Waiting for the release of an earlier %s of this name to be removed", p.watch.GVK.Kind), ""
-	case f.ownership == release.Foreign && !(f.adopt && f.locked):
+	case f.ownership == release.Foreign && (!f.adopt || !f.lockedByOther):
 		return cmp.Or(failure, p.foreignRelease()), releaseError
-	case f.lockedByOther || f.ownership == release.Foreign:
+	case f.lockedByOther:
 		return p.busy(), ""
 	case p.hookProblem != nil:
 		return p.hookProblem, ""

@@ -64,7 +64,7 @@ func (c *comparison) values(step string, desired, live any) {
 			c.values("["+strconv.Itoa(i)+"]", want[i], have[i])
 		}
 	default:
-		if !sameScalar(want, live) && !(c.holdsQuantity() && sameQuantity(want, live)) {
+		if same := sameScalar(want, live) || c.holdsQuantity() && sameQuantity(want, live); !same {
 			c.differs(live)
 		}
 	}

@@ -77,6 +77,12 @@ func withOwnership(differences Differences, desired, live *unstructured.Unstruct
 	return differences
 }
 
+// Ignores reports whether repair leaves the whole object alone.
+func (r Release) Ignores(ref manifest.Ref) bool {
+	_, whole := r.ignored(ref)
+	return whole
+}
+
 func (r Release) ignored(ref manifest.Ref) (pointers []string, whole bool) {
 	for _, rule := range r.Ignore {
 		if rule.Matches(ref.GVK().GroupKind()) {

@@ -47,10 +47,8 @@ type Verdict struct {
 func (t Tracker) Check(ctx context.Context, owner manifest.Owner, reads []Read, memo Memo, poll bool) (Verdict, error) {
 	var verdict Verdict
 	for _, read := range reads {
-		stream, err := t.Versions.Stream(read.gvr(), read.Namespace)
-		if ignoreNotFound(err) != nil {
-			return verdict, err
-		}
+		// A watch that does not open, for whatever cause, is as good as none.
+		stream, _ := t.Versions.Stream(read.gvr(), read.Namespace)
 		latest, known := memo[read.Target]
 		versions := ""
 		if stream == nil {
@@ -62,6 +60,7 @@ func (t Tracker) Check(ctx context.Context, owner manifest.Owner, reads []Read, 
 			known = known && latest.Versions == versions
 		}
 		if !known {
+			var err error
 			if latest, err = t.reread(ctx, owner, read.Target); err != nil {
 				return verdict, err
 			}

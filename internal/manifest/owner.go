@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/operator-framework/helm-operator-plugins/pkg/manifestutil"
-	helmrelease "helm.sh/helm/v3/pkg/release"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -121,13 +120,6 @@ func (o Owner) Owns(live metav1.Object) bool {
 		return name == o.Release.Name && annotations[releaseNamespaceAnnotation] == o.Release.Namespace
 	}
 	return o.Marks(live)
-}
-
-// OwnsHook is Owns for a hook. The helm CLI leaves no mark on its hooks, so
-// one that nobody claims may be an adopted release's.
-func (o Owner) OwnsHook(live metav1.Object) bool {
-	_, isHook := live.GetAnnotations()[helmrelease.HookAnnotation]
-	return o.Owns(live) || isHook && DescribeOwner(live) == ""
 }
 
 // OwnersOf returns the resources of a kind that live names as its owners.

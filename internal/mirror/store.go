@@ -11,8 +11,8 @@ import (
 )
 
 // Handler hears of a change after the store has taken it in. An addition has
-// no old object, and a deletion no new one. It must not block.
-type Handler func(old, new *Object)
+// no old object, and a deletion no next one. It must not block.
+type Handler func(old, next *Object)
 
 // store is what the reflector writes to. An object only ever moves forward in
 // it, whether news comes by the watch or with the answer to a request.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	helmrelease "helm.sh/helm/v3/pkg/release"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -28,9 +29,14 @@ type applier struct {
 	target      []manifest.Object
 	force       bool
 	isRollback  bool
+	// inherited is whether the helm CLI may have made a revision. It leaves no mark on its hooks.
+	inherited bool
 	// recheck is whether a rejection was let through, in the hope that a hook removes its cause.
 	recheck bool
 }
+
+// rulingKinds decide what the API server accepts. Helm applies them ahead of what they rule.
+var rulingKinds = []string{"ResourceQuota", "LimitRange", "CustomResourceDefinition"}
 
 // check asks the API server whether it would take every change, so that a
 // rejection leaves nothing half applied.
@@ -39,6 +45,8 @@ func (a *applier) check(ctx context.Context, hooksToCome bool) error {
 	dry.client = a.client.DryRun()
 	for _, obj := range a.changed() {
 		switch err := dry.write(ctx, obj); {
+		case err == nil && slices.Contains(rulingKinds, obj.Kind):
+			return nil // What follows would be judged by the old rules.
 		case err == nil:
 		case apierrors.IsNotFound(err), obj.Is("", "Pod") && apierrors.IsForbidden(err):
 			// It needs a namespace, a role or an account that an earlier object brings.
@@ -151,7 +159,9 @@ func (a *applier) update(ctx context.Context, obj manifest.Object, live *unstruc
 // before is still its own if it has only lost its marks.
 func (a *applier) requireOwn(obj manifest.Object, live *unstructured.Unstructured) error {
 	unclaimed := manifest.DescribeOwner(live) == ""
-	if a.owner.Owns(live) || obj.Hook && a.owner.OwnsHook(live) || unclaimed && a.hasDeployed && indexOf(a.applied[0].Objects, obj) >= 0 {
+	_, isHook := live.GetAnnotations()[helmrelease.HookAnnotation]
+	hadBefore := a.hasDeployed && indexOf(a.applied[0].Objects, obj) >= 0 || a.inherited && obj.Hook && isHook
+	if a.owner.Owns(live) || unclaimed && hadBefore {
 		return nil
 	}
 	if err := a.lookups.Depend(obj.Ref, live); err != nil {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
@@ -68,8 +69,8 @@ func decode(encoded []byte) (*helmrelease.Release, error) {
 	if err := json.Unmarshal(data, &rel); err != nil {
 		return nil, err
 	}
-	if rel.Info == nil || rel.Chart == nil || rel.Chart.Metadata == nil {
-		return nil, errors.New("it lacks its status or its chart")
+	if rel.Info == nil || rel.Chart == nil || rel.Chart.Metadata == nil || slices.Contains(rel.Hooks, nil) {
+		return nil, errors.New("it lacks its status, its chart or a hook")
 	}
 	return &rel, nil
 }

@@ -12,8 +12,8 @@ import (
 // A note of this format has to read the same in every later version.
 const storedNote = `{"format":1,"action":"rollback","inputs":"i","capabilities":"c",` +
 	`"reads":[{"group":"g","version":"v1","resource":"things","namespace":"ns","name":"a","content":"x","versions":"y"}],` +
-	`"retryAt":"now","manifest":"m","hooks":"h","podTemplates":"p","attempt":"a","hook":{"apiVersion":"batch/v1","kind":"Job","namespace":"ns","name":"j"},` +
-	`"doneHooks":["pre/Job/ns/j"],"touched":true,"finished":"2030-01-01T00:00:00Z","failure":{"reason":"RolledBack","message":"why","stalled":true},"undo":3}`
+	`"retryAt":"now","manifest":"m","hooks":"h","podTemplates":"p","attempt":"a","hook":{"apiVersion":"batch/v1","kind":"Job","namespace":"ns","name":"j","key":"k"},` +
+	`"doneHooks":["pre-upgrade/app/templates/job.yaml"],"touched":true,"finished":"2030-01-01T00:00:00Z","failure":{"reason":"RolledBack","message":"why","stalled":true},"undo":3}`
 
 func TestStoredNoteReadsWhole(t *testing.T) {
 	note := parseNote(storedNote)

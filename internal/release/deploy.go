@@ -62,12 +62,17 @@ func (r *run) deploy() (*Revision, error) {
 	case r.release == nil || errors.Is(cause, ErrStale):
 		return nil, cause
 	default:
-		r.note.Failure = r.problem(cause)
-		if deployed := r.History.Deployed(); deployed != nil && r.hooks.after && isFinal(cause) {
-			r.note.Undo = deployed.Revision
-		}
-		r.fail(r.note.Failure)
+		r.noteFailure(cause)
+		r.fail(cause)
 		return nil, cause
+	}
+}
+
+// noteFailure calls for a rollback if objects were written and trying again would not help soon.
+func (r *run) noteFailure(cause error) {
+	r.note.Failure = r.problem(cause)
+	if deployed := r.History.Deployed(); deployed != nil && r.hooks.after && isFinal(cause) {
+		r.note.Undo = deployed.Revision
 	}
 }
 
@@ -147,8 +152,8 @@ func (r *run) admit(rel *helmrelease.Release, hasPreHooks bool) error {
 func (r *run) vet(revision *Revision, hasPreHooks bool) error {
 	r.applier.target = revision.Objects
 	r.note.Touched = !hasPreHooks
-	// A first install has nothing to protect, and is spared the requests.
-	if len(r.History) > 0 {
+	// A first install has nothing to protect, and is spared the requests. Force is the way past a check that is wrong.
+	if len(r.History) > 0 && !r.applier.force {
 		if err := r.applier.check(r.ctx, hasPreHooks && len(r.note.DoneHooks) == 0); err != nil {
 			return err
 		}

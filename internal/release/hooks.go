@@ -1,7 +1,8 @@
 package release
 
 import (
-	"fmt"
+	"bytes"
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,7 +21,7 @@ import (
 
 // hookState is what a run knows of its hooks.
 type hookState struct {
-	// after is whether the pre- hooks are behind. One object can be both a pre- and a post- hook.
+	// after is whether the pre- hooks are behind.
 	after bool
 	// created holds each hook that is in the cluster, by key.
 	created map[string]*unstructured.Unstructured
@@ -38,34 +39,49 @@ func newHookState() hookState {
 	}
 }
 
-func (h *hookState) key(obj manifest.Object) string {
-	name := obj.Name
-	if name == "" {
-		name = digest.Of(obj.JSON)
+// hookKey names a hook within an attempt. One object can be a hook of several
+// events. A template's only Job goes by the template, since its name may differ with each render.
+func (r *run) hookKey(obj manifest.Object) string {
+	name := obj.Kind + "/" + obj.Namespace + "/" + cmp.Or(obj.Name, digest.Of(obj.JSON))
+	jobs := map[string][]manifest.Object{}
+	for _, hook := range r.release.Hooks {
+		if objects := r.parsed[hook.Manifest]; len(objects) > 0 && runsToCompletion(objects[0].Ref) {
+			jobs[hook.Path] = append(jobs[hook.Path], objects...)
+		}
 	}
-	return fmt.Sprintf("%s/%s/%s/%s", h.phase(), obj.Kind, obj.Namespace, name)
+	for template, objects := range jobs {
+		if len(objects) == 1 && objects[0].Ref == obj.Ref && bytes.Equal(objects[0].JSON, obj.JSON) {
+			name = template
+		}
+	}
+	return r.event() + "/" + name
 }
 
-func (h *hookState) phase() string {
-	if h.after {
-		return "post"
+const afterPrefix = "post-"
+
+func (r *run) event() string {
+	if r.hooks.after {
+		return afterPrefix + string(r.note.Action)
 	}
-	return "pre"
+	return "pre-" + string(r.note.Action)
 }
 
 // runsToCompletion reports whether Helm waits for a hook of this kind.
 func runsToCompletion(ref manifest.Ref) bool { return ref.Is("batch", "Job") || ref.Is("", "Pod") }
 
-func (r *run) stamp() string { return r.note.Attempt + "-" + r.hooks.phase() }
+func (r *run) stamp() string { return r.note.Attempt + "-" + r.event() }
 
 func (r *run) isDone(obj manifest.Object) bool {
-	return slices.Contains(r.note.DoneHooks, r.hooks.key(obj))
+	return slices.Contains(r.note.DoneHooks, r.hookKey(obj))
 }
 
 func (r *run) deleteHook(obj manifest.Object) error {
-	live := r.hooks.created[r.hooks.key(obj)]
+	if r.failure != nil && !isFinal(r.failure) {
+		return nil // Helm is cleaning up after a hook that may well be running.
+	}
+	live := r.hooks.created[r.hookKey(obj)]
 	if live == nil {
-		if obj.Name == "" || r.isDone(obj) && !r.hooks.skipped[r.hooks.key(obj)] {
+		if obj.Name == "" || r.isDone(obj) && !r.hooks.skipped[r.hookKey(obj)] {
 			return nil
 		}
 		var err error
@@ -96,21 +112,29 @@ func refOf(obj manifest.Object, live metav1.Object) manifest.Ref {
 
 func (r *run) createHook(obj manifest.Object) error {
 	if r.isDone(obj) {
-		r.hooks.skipped[r.hooks.key(obj)] = true
+		r.hooks.skipped[r.hookKey(obj)] = true
 		return nil
 	}
-	if runsToCompletion(obj.Ref) && obj.Name != "" {
-		r.note.Hook = &obj.Ref
-		if err := r.saveNote(); err != nil {
-			return err
-		}
+	if err := r.noteHook(obj, obj.Ref); err != nil {
+		return err
 	}
 	live, err := r.placeHook(obj)
 	if r.note.Action == Uninstall && apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		return nil // It can never run, and must not hold the namespace up.
 	}
-	r.hooks.created[r.hooks.key(obj)] = live
-	return err
+	if r.hooks.created[r.hookKey(obj)] = live; err != nil || obj.Name != "" {
+		return err
+	}
+	return r.noteHook(obj, refOf(obj, live))
+}
+
+// noteHook writes down which Job or Pod is being waited for, as soon as it has a name.
+func (r *run) noteHook(obj manifest.Object, ref manifest.Ref) error {
+	if !runsToCompletion(ref) || ref.Name == "" {
+		return nil
+	}
+	r.note.Hook = &AwaitedHook{Ref: ref, Key: r.hookKey(obj)}
+	return r.saveNote()
 }
 
 func (r *run) placeHook(obj manifest.Object) (*unstructured.Unstructured, error) {
@@ -143,13 +167,13 @@ func (r *run) placeHook(obj manifest.Object) (*unstructured.Unstructured, error)
 }
 
 func (r *run) awaitHook(obj manifest.Object) error {
-	live := r.hooks.created[r.hooks.key(obj)]
+	live := r.hooks.created[r.hookKey(obj)]
 	if live == nil || !runsToCompletion(obj.Ref) {
 		return nil
 	}
 	if err := r.awaitCompletion(refOf(obj, live), live); err != nil {
 		return err
 	}
-	r.note.Hook, r.note.DoneHooks = nil, append(r.note.DoneHooks, r.hooks.key(obj))
+	r.note.Hook, r.note.DoneHooks = nil, append(r.note.DoneHooks, r.hookKey(obj))
 	return r.saveNote()
 }

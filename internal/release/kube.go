@@ -41,7 +41,7 @@ var _ kube.InterfaceExt = (*kubeClient)(nil)
 func (*kubeClient) IsReachable() error { return nil }
 
 // Build parses a manifest. Helm asks for validation of what it is about to
-// create; anything else is old, and may hold kinds that are no longer served.
+// create. Anything else, and a delete hook, is old, and may be of a kind that is no longer served.
 func (k *kubeClient) Build(reader io.Reader, validate bool) (list kube.ResourceList, err error) {
 	err = k.guard(func() error {
 		text, err := io.ReadAll(reader)
@@ -49,7 +49,7 @@ func (k *kubeClient) Build(reader io.Reader, validate bool) (list kube.ResourceL
 			return err
 		}
 		objects, err := k.parse(string(text))
-		if err == nil && validate {
+		if err == nil && validate && k.note.Action != Uninstall {
 			objects, err = k.requireKinds(string(text), objects)
 			k.rendered = objects
 		}

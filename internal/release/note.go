@@ -48,7 +48,7 @@ type Note struct {
 	// Attempt is shared by the revisions that resume one another.
 	Attempt string `json:"attempt,omitempty"`
 	// Hook is the Job or Pod being waited for.
-	Hook *manifest.Ref `json:"hook,omitempty"`
+	Hook *AwaitedHook `json:"hook,omitempty"`
 	// DoneHooks have succeeded in this attempt.
 	DoneHooks []string `json:"doneHooks,omitempty"`
 	// Touched is whether the release's objects may have been written to.
@@ -60,6 +60,13 @@ type Note struct {
 	Failure *status.Problem `json:"failure,omitempty"`
 	// Undo is a revision that is still to be returned to.
 	Undo int `json:"undo,omitempty"`
+}
+
+// AwaitedHook is a hook that has been, or is about to be, created.
+type AwaitedHook struct {
+	manifest.Ref
+	// Key is what DoneHooks will list it as.
+	Key string `json:"key"`
 }
 
 // HowToRetry ends the message of a failure that is held.

@@ -52,7 +52,7 @@ func (r *run) rollback(number int, cause *status.Problem) (*Revision, error) {
 			r.note.Undo = 0
 			r.note.Failure = status.Failing(r.note.Failure.Reason, "%s. The rollback failed: %s", r.note.Failure.Message, problem.Message)
 		}
-		r.fail(problem)
+		r.fail(err)
 	}
 	return nil, err
 }

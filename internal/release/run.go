@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -52,6 +53,7 @@ func (c *Client) newRun(ctx context.Context, req Request) *run {
 	r := &run{Request: req, ctx: ctx, client: c, secrets: &redact.Secrets{}, parsed: map[string][]manifest.Object{}, hooks: newHookState()}
 	r.lookups = &lookup.Recorder{Client: c.Source.Dynamic, APIs: c.Children.APIs.Snapshot(), Owner: req.Owner, Secrets: r.secrets}
 	r.applier = &applier{client: c.Children, owner: req.Owner, lookups: r.lookups}
+	r.applier.inherited = slices.ContainsFunc(req.History, func(record *Record) bool { return record.Note == nil || record.Note.Attempt == "" })
 	return r
 }
 
@@ -150,9 +152,13 @@ func (r *run) succeed() (*Revision, error) {
 	return revision, nil
 }
 
-// fail marks the revision as failed. If that cannot be written, it is resumed as if after a crash.
-func (r *run) fail(problem *status.Problem) {
-	r.release.SetStatus(helmrelease.StatusFailed, problem.Message)
+// fail marks the revision as failed. If a hook may still be running, or the mark
+// cannot be written, the revision stays locked and is resumed as if after a crash.
+func (r *run) fail(cause error) {
+	if r.note.Hook != nil && !isFinal(cause) {
+		return
+	}
+	r.release.SetStatus(helmrelease.StatusFailed, r.problem(cause).Message)
 	r.note.Hook = nil
 	_ = r.saveNote()
 }

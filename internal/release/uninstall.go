@@ -17,8 +17,11 @@ import (
 func (c *Client) Uninstall(ctx context.Context, req Request, inventory []manifest.Ref) Result {
 	r := c.newRun(ctx, req)
 	return Result{Err: r.do(func() error {
+		if orphaned, err := r.wasOrphaned(); orphaned || err != nil {
+			return err
+		}
 		// Without a manifest, the garbage collector and the inventory still reach everything.
-		if err := r.uninstall(); err != nil && !errors.Is(err, errDamaged) {
+		if err := ignoreDamage(r.uninstall()); err != nil {
 			return err
 		}
 		if err := r.sweep(inventory); err != nil {
@@ -31,6 +34,32 @@ func (c *Client) Uninstall(ctx context.Context, req Request, inventory []manifes
 		}
 		return nil
 	})}
+}
+
+// wasOrphaned tells a deletion with --cascade=orphan from a release that the helm
+// CLI wrote last. Either leaves the records without their owner, but only the first the objects.
+func (r *run) wasOrphaned() (bool, error) {
+	latest := r.History.Latest()
+	if latest == nil || slices.ContainsFunc(r.History, func(record *Record) bool { return r.Owner.IsReferencedBy(record) }) {
+		return false, nil
+	}
+	revision, err := r.load(latest)
+	if err != nil {
+		return true, ignoreDamage(err)
+	}
+	for _, obj := range revision.Objects {
+		if live, err := r.client.Children.Get(r.ctx, obj.Ref); err != nil || live != nil && r.Owner.IsReferencedBy(live) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func ignoreDamage(err error) error {
+	if errors.Is(err, errDamaged) {
+		return nil
+	}
+	return err
 }
 
 func (r *run) uninstall() error {
@@ -86,38 +115,4 @@ func (r *run) sweep(inventory []manifest.Ref) error {
 		}
 	}
 	return nil
-}
-
-// Orphan cuts the release and its objects loose, so that they outlive the resource.
-func (c *Client) Orphan(ctx context.Context, req Request) Result {
-	req.Owner.Orphan = true
-	r := c.newRun(ctx, req)
-	return Result{Err: r.do(func() error {
-		// Every revision counts: a rollback keeps the claims of the one it undid.
-		seen := map[manifest.ID]bool{}
-		for _, record := range r.History {
-			revision, err := r.load(record)
-			if err != nil {
-				return err
-			}
-			for _, obj := range slices.Concat(revision.Objects, revision.Hooks) {
-				if err := r.disownOnce(obj.Ref, seen); err != nil {
-					return err
-				}
-			}
-		}
-		return r.claim()
-	})}
-}
-
-func (r *run) disownOnce(ref manifest.Ref, seen map[manifest.ID]bool) error {
-	if seen[ref.ID()] || ref.Name == "" {
-		return nil
-	}
-	seen[ref.ID()] = true
-	live, err := r.client.Children.Get(r.ctx, ref)
-	if err != nil || live == nil {
-		return err
-	}
-	return r.applier.disown(r.ctx, ref, live)
 }

@@ -3,6 +3,7 @@ package release
 import (
 	"context"
 	"slices"
+	"strings"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
@@ -21,14 +22,41 @@ func (c *Client) Unlock(ctx context.Context, req Request, dropHook bool) Result 
 		if err != nil {
 			return err
 		}
-		if note := latest.Note; dropHook && note != nil && note.Hook != nil {
-			if _, err := r.applier.remove(ctx, manifest.Object{Ref: *note.Hook}); err != nil {
+		var note *Note
+		if latest.Note != nil {
+			r.note, note = *latest.Note, &r.note
+			if err := r.concludeHook(dropHook); err != nil {
 				return err
 			}
 		}
 		rel.SetStatus(helmrelease.StatusFailed, "Interrupted while "+latest.Status.String())
-		return r.store.save(ctx, rel, nil)
+		return r.store.save(ctx, rel, note)
 	})}
+}
+
+// concludeHook notes how the hook of an interrupted attempt ended, for the next render may give it another name.
+func (r *run) concludeHook(drop bool) error {
+	hook := r.note.Hook
+	if hook == nil {
+		return nil
+	}
+	r.note.Hook, r.hooks.after = nil, strings.HasPrefix(hook.Key, afterPrefix)
+	live, err := r.client.Children.Get(r.ctx, hook.Ref)
+	if err != nil || live == nil || live.GetAnnotations()[annotation.Attempt] != r.stamp() {
+		return err
+	}
+	if drop {
+		return r.client.Children.Delete(r.ctx, hook.Ref, live)
+	}
+	switch err := r.awaitCompletion(hook.Ref, live); {
+	case err == nil:
+		r.note.DoneHooks = append(slices.Clone(r.note.DoneHooks), hook.Key)
+	case !isFinal(err):
+		return err
+	case r.note.Action == Install || r.note.Action == Upgrade:
+		r.noteFailure(err)
+	}
+	return nil
 }
 
 // Adopt makes a release that belongs to no resource the owner's, if it is of the watch's chart.

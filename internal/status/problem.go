@@ -53,7 +53,7 @@ const (
 
 // Problem is why a resource is not Ready. It is also an error, so that the
 // place that knows the cause can name the reason.
-type Problem struct {
+type Problem struct { //nolint:errname // It is first of all a part of status.
 	Reason  Reason `json:"reason"`
 	Message string `json:"message"`
 	// Stalled is whether waiting alone is unlikely to help.

@@ -78,6 +78,9 @@ var stories = map[string]story{
 			w.awaitOnlyVersion(ref, "one", status.RolledBack)
 			w.AwaitField(deployment(ref.Name), "spec.template.spec.containers.0.image", "app:1")
 			w.AwaitGone(configMap(ref.Name + "-two"))
+			// The first revision, the bad one and the rollback. Any others were interrupted.
+			history := w.History(ref.Name)
+			w.expect("the completed revisions in "+history, len(strings.Fields(history))-strings.Count(history, "failed"), 3)
 		},
 	},
 	"uninstall": {

@@ -106,6 +106,22 @@ func TestOrphanedReleaseLivesOn(t *testing.T) {
 			w.AwaitField(widget("app"), "metadata.finalizers", "["+annotation.Finalizer+"]")
 			w.operator.Start()
 		},
+		"cascade=orphan after the helm CLI, unseen": func(w world) {
+			w.operator.Kill()
+			w.helmDeploy("app", values{"value": "by hand"}, configMapTemplate, clusterRoleTemplate)
+			w.Run("kubectl", "delete", "widget/app", "--cascade=orphan", "--wait=false")
+			w.AwaitField(widget("app"), "metadata.finalizers", "["+annotation.Finalizer+"]")
+			w.operator.Start()
+		},
+		"cascade=orphan during a migration": func(w world) {
+			w.change(widget("app"), values{"manual": true}, configMapTemplate, clusterRoleTemplate, hookTemplate("pre-upgrade"))
+			w.startHook("app")
+			w.operator.Kill()
+			w.Run("kubectl", "delete", "widget/app", "--cascade=orphan", "--wait=false")
+			w.AwaitField(widget("app"), "metadata.finalizers", "["+annotation.Finalizer+"]")
+			w.endHook(0)
+			w.operator.Start()
+		},
 		"the policy, set while the operator is down": func(w world) {
 			w.operator.Kill()
 			w.Annotate(widget("app"), annotation.DeletionPolicy, "orphan")
@@ -129,7 +145,7 @@ func TestOrphanedReleaseLivesOn(t *testing.T) {
 			w.expectField(configMap("app"), "metadata.ownerReferences", "")
 			w.expectField(role, "metadata.uid", roleUID)
 			w.expectField(record("app", 1), "metadata.ownerReferences", "")
-			w.expect("the history", w.History("app"), "1:deployed")
+			w.expectContains("the history", w.History("app"), ":deployed")
 		})
 	}
 }
@@ -143,4 +159,14 @@ func TestUninstallWaitHoldsTheResourceForItsChildren(t *testing.T) {
 	w.AwaitReason(ref, status.Uninstalling)
 	w.Patch(configMap("app"), `{"metadata":{"finalizers":null}}`)
 	w.AwaitGone(ref, configMap("app"))
+}
+
+func TestPlainDeletionAfterTheHelmCLIStillUninstalls(t *testing.T) {
+	w := newWorld(t)
+	ref := w.deploy("app", nil, configMapTemplate, clusterRoleTemplate)
+	w.operator.Kill()
+	w.helmDeploy("app", values{"value": "by hand"}, configMapTemplate, clusterRoleTemplate)
+	w.Delete(ref)
+	w.operator.Start()
+	w.AwaitGone(ref, configMap("app"), clusterRole(w.Namespace+"-app"), record("app", 2))
 }

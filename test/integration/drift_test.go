@@ -132,6 +132,8 @@ func TestDriftIgnoreLeavesFieldsAndKindsAlone(t *testing.T) {
 	w.AwaitField(configMap("app"), "data.other", "ours")
 	w.AwaitField(ref, "status.readyReplicas", "2")
 	w.expectField(configMap("app"), "data.value", "theirs")
+	w.Delete(deployment("app"))
+	w.AwaitReason(ref, status.Progressing, "Deployment app does not exist")
 }
 
 func TestExpiredJobIsNotRunAgain(t *testing.T) {

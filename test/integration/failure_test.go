@@ -3,6 +3,7 @@ package integration
 import (
 	"encoding/base64"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -89,7 +90,7 @@ func TestUpgradeThatFailsHalfwayIsPatchedBackAndKeepsItsClaims(t *testing.T) {
 	w.expectField(claim, "spec.volumeName", "bound")
 	w.expectField(added, "metadata.name", "added")
 	for _, r := range w.operator.TakeWrites() {
-		if (r.Method == "PUT" || r.Method == "DELETE") && !strings.Contains(r.Path, "sh.helm.release") && !strings.HasSuffix(r.Path, "/status") {
+		if (r.Method == http.MethodPut || r.Method == http.MethodDelete) && !strings.Contains(r.Path, "sh.helm.release") && !strings.HasSuffix(r.Path, "/status") {
 			t.Errorf("a failure led to %s", r)
 		}
 	}
@@ -232,7 +233,8 @@ func TestOneResourceCannotHoldUpAnother(t *testing.T) {
 	w.AwaitReason(hung, status.HookRunning)
 	w.AwaitReason(w.create("broken", nil, "{{ .Values.a.b.c }}"), status.ReleaseFailed, "nil pointer")
 	w.AwaitReason(w.create("shapeless", nil, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: 7}}"), status.ReleaseFailed)
+	w.AwaitReason(w.create("endless", nil, "{{ tpl .Values.template . }}"), status.ReleaseFailed, "recurse without end")
 	w.deploy("well", nil, configMapTemplate)
 	w.AwaitReason(hung, status.HookRunning)
-	w.expect("the failed resources", w.operator.Metric("helm_operator_resources", `phase="Failed"`), 2)
+	w.expect("the failed resources", w.operator.Metric("helm_operator_resources", `phase="Failed"`), 3)
 }

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -14,9 +15,9 @@ import (
 var hook = job("app-hook")
 
 // migrating returns a Widget whose upgrade from "old" to "new" waits for its hook.
-func migrating(t *testing.T, keys ...string) (world, harness.Ref) {
+func migrating(t *testing.T) (world, harness.Ref) {
 	t.Helper()
-	w := newWorld(t, keys...)
+	w := newWorld(t)
 	ref := w.deploy("app", values{"value": "old"}, hookTemplate("pre-upgrade"), configMapTemplate)
 	w.change(ref, values{"value": "new", "manual": true})
 	w.AwaitReason(ref, status.HookRunning, "Job app-hook")
@@ -24,12 +25,12 @@ func migrating(t *testing.T, keys ...string) (world, harness.Ref) {
 }
 
 func (w world) jobsCreated() int {
-	return count(w.operator.TakeWrites(), func(r harness.Request) bool { return r.Method == "POST" && strings.HasSuffix(r.Path, "/jobs") })
+	return count(w.operator.TakeWrites(), func(r harness.Request) bool { return r.Method == http.MethodPost && strings.HasSuffix(r.Path, "/jobs") })
 }
 
 func TestFailedHookRunsOncePerChange(t *testing.T) {
 	w, ref := migrating(t)
-	w.endHook("app", 3)
+	w.endHook(3)
 	w.AwaitReason(ref, status.HookFailed, "Job app-hook", "exit code 3", "kubectl logs", annotation.RetryAt)
 	failed := w.uid(hook)
 	w.operator.Restart()
@@ -40,7 +41,7 @@ func TestFailedHookRunsOncePerChange(t *testing.T) {
 	w.expect("the history", w.History("app"), "1:deployed 2:failed")
 
 	w.Annotate(ref, annotation.RetryAt, "now")
-	w.endHook("app", 0)
+	w.endHook(0)
 	w.AwaitReason(ref, status.Healthy)
 	w.expectField(configMap("app"), "data.value", "new")
 	w.expect("the Jobs created", w.jobsCreated(), 2)
@@ -67,7 +68,7 @@ func TestRunningHookSurvivesARestart(t *testing.T) {
 	w.operator.Restart()
 	w.operator.Pass(ref)
 	w.expect("the history", w.History("app"), "1:deployed 2:pending-upgrade")
-	w.endHook("app", 0)
+	w.endHook(0)
 	w.AwaitReason(ref, status.Healthy)
 	w.expectField(hook, "metadata.uid", running)
 	w.expectField(configMap("app"), "data.value", "new")
@@ -90,7 +91,7 @@ func TestNewSpecWaitsForAHookAtWork(t *testing.T) {
 			w.operator.Pass(ref)
 			w.AwaitReason(ref, status.HookRunning)
 			w.expectField(hook, "metadata.uid", running)
-			w.endHook("app", 0)
+			w.endHook(0)
 			w.AwaitReason(ref, status.Healthy)
 			w.expectField(configMap("app"), "data.value", "newer")
 		})
@@ -111,7 +112,7 @@ func TestPauseStopsAnUpgradeAtItsHook(t *testing.T) {
 	w, ref := migrating(t)
 	w.Annotate(ref, annotation.Paused, "true")
 	w.operator.Pass(ref)
-	w.endHook("app", 0)
+	w.endHook(0)
 	w.AwaitReason(ref, status.Paused)
 	w.expectField(configMap("app"), "data.value", "old")
 	w.Annotate(ref, annotation.Paused, "")
@@ -124,7 +125,7 @@ func TestFailedPostUpgradeHookRollsBack(t *testing.T) {
 	ref := w.deploy("app", values{"value": "old"}, hookTemplate("post-upgrade"), configMapTemplate)
 	w.change(ref, values{"value": "new", "manual": true})
 	w.AwaitField(configMap("app"), "data.value", "new")
-	w.endHook("app", 1)
+	w.endHook(1)
 	w.AwaitHistory("app", "1:superseded 2:failed 3:deployed")
 	w.AwaitReason(ref, status.HookFailed)
 	w.expectField(configMap("app"), "data.value", "old")
@@ -144,7 +145,7 @@ func TestOneJobCanBeBothHooksAndBeSwitchedOff(t *testing.T) {
 
 func TestHookNeverDeletesSomeoneElsesObject(t *testing.T) {
 	w := newWorld(t)
-	w.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs}, data: {value: theirs}}")
+	w.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs, annotations: {helm.sh/hook: pre-install}}, data: {value: theirs}}")
 	ref := w.create("app", nil, "{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs, annotations: {helm.sh/hook: pre-install}}}")
 	w.AwaitReason(ref, status.NameConflict, "ConfigMap theirs")
 	w.expectField(configMap("theirs"), "data.value", "theirs")
@@ -154,7 +155,7 @@ func TestFailedDeleteHookHoldsTheDeletionUntilToldOtherwise(t *testing.T) {
 	w := newWorld(t, "finalizer: WhenNeeded")
 	ref := w.deploy("app", values{"manual": true}, hookTemplate("pre-delete"), configMapTemplate)
 	w.Delete(ref)
-	w.endHook("app", 1)
+	w.endHook(1)
 	w.AwaitReason(ref, status.UninstallFailed, "Job app-hook", "exit code 1")
 	failed := w.uid(hook)
 	w.operator.Restart()
@@ -163,4 +164,45 @@ func TestFailedDeleteHookHoldsTheDeletionUntilToldOtherwise(t *testing.T) {
 	w.expectField(configMap("app"), "metadata.name", "app")
 	w.Annotate(ref, "helm.sdk.operatorframework.io/uninstall-disable-hooks", "true")
 	w.AwaitGone(ref, configMap("app"), hook)
+}
+
+func TestHookWithAChangingNameRunsOnceAcrossARestart(t *testing.T) {
+	for name, naming := range map[string]string{"revision": "name: hook-{{ .Release.Revision }}", "generated": "generateName: hook-"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			ref := w.create("app", values{"manual": true}, strings.Replace(hookTemplate("pre-install"), "name: {{ .Release.Name }}-hook", naming, 1))
+			w.startHook("app")
+			w.AwaitReason(ref, status.HookRunning)
+			w.operator.Restart()
+			w.endHook(0)
+			w.AwaitReason(ref, status.Healthy)
+			w.expect("the Jobs created", w.jobsCreated(), 1)
+		})
+	}
+}
+
+func TestLosingSightOfAHookDoesNotKillIt(t *testing.T) {
+	w := newWorld(t)
+	w.operator.Inject(func(r harness.Request) harness.Fault {
+		if strings.HasSuffix(r.Path, "/jobs") && r.Query.Has("fieldSelector") {
+			return harness.FailBefore
+		}
+		return harness.NoFault
+	})
+	ref := w.create("app", values{"manual": true},
+		strings.Replace(hookTemplate("pre-install"), "annotations: {", "annotations: {helm.sh/hook-delete-policy: hook-failed, ", 1))
+	w.awaitFailures(1)
+	w.AwaitReason(ref, status.HookRunning)
+	w.endHook(0)
+	w.AwaitReason(ref, status.Healthy)
+	w.expect("the Jobs created", w.jobsCreated(), 1)
+}
+
+func TestRollbackRunsItsOwnHooks(t *testing.T) {
+	w := newWorld(t, "progressDeadline: 1ms")
+	ref := w.deploy("app", nil, hookTemplate("pre-upgrade,pre-rollback"), deploymentTemplate)
+	w.change(ref, values{"image": "manual"})
+	w.AwaitReason(ref, status.RolledBack)
+	w.AwaitHistory("app", "1:superseded 2:superseded 3:deployed")
+	w.expect("the Jobs created", w.jobsCreated(), 2)
 }

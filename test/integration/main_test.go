@@ -263,13 +263,13 @@ func (w world) startHook(release string) {
 	w.setPod(client.MatchingLabels{"hook": release}, corev1.PodRunning, corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}})
 }
 
-func (w world) endHook(release string, exitCode int32) {
+func (w world) endHook(exitCode int32) {
 	w.T.Helper()
 	phase := corev1.PodSucceeded
 	if exitCode != 0 {
 		phase = corev1.PodFailed
 	}
-	w.setPod(client.MatchingLabels{"hook": release}, phase, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: exitCode}})
+	w.setPod(client.MatchingLabels{"hook": "app"}, phase, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: exitCode}})
 }
 
 func (w world) failPull(labels client.MatchingLabels) {

@@ -82,7 +82,7 @@ func TestHelmCLIIsLeftToFinishAndThenCorrected(t *testing.T) {
 	w.operator.Restart()
 	w.operator.Pass(ref)
 	w.expect("the history", w.History("app"), "1:deployed 2:pending-upgrade")
-	w.endHook("app", 0)
+	w.endHook(0)
 	w.Must(<-done)
 	w.AwaitHistory("app", "1:superseded 2:superseded 3:deployed")
 	w.AwaitField(configMap("app"), "data.value", "ours")

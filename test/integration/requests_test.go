@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -93,7 +94,7 @@ kind: Secret
 metadata: {name: own}`)
 	streams := 0
 	for _, r := range w.operator.TakeRequests() {
-		if r.Method != "GET" || !strings.HasSuffix(r.Path, "/secrets") {
+		if r.Method != http.MethodGet || !strings.HasSuffix(r.Path, "/secrets") {
 			continue
 		}
 		streams++
@@ -117,7 +118,9 @@ func TestEditGoesAheadOfTheBacklog(t *testing.T) {
 	w.operator.Kill()
 
 	// The one worker is held in its first read of a record until the edit is in the queue.
-	isRecordRead := func(r harness.Request) bool { return r.Method == "GET" && strings.Contains(r.Path, "sh.helm.release") }
+	isRecordRead := func(r harness.Request) bool {
+		return r.Method == http.MethodGet && strings.Contains(r.Path, "sh.helm.release")
+	}
 	held, resume := make(chan string, 2*backlog), make(chan struct{})
 	w.operator.Inject(func(r harness.Request) harness.Fault {
 		if isRecordRead(r) {

@@ -119,7 +119,7 @@ func TestStandbyTakesOverWhenTheLeaderIsTerminated(t *testing.T) {
 	w.AwaitField(lease, "spec.holderIdentity", "")
 	leader.TakeRequests()
 	standby.Inject(nil)
-	w.endHook("app", 0)
+	w.endHook(0)
 	w.AwaitReason(ref, status.Healthy)
 	w.expectField(hook, "metadata.uid", running)
 	w.expectNone("writes by the old leader", leader.TakeWrites())
