@@ -91,7 +91,7 @@ func TestRotatingASecretRollsThePodsOnce(t *testing.T) {
 	a.kubectl("label", "secret", "db", "team=retail")
 	a.kubectl("scale", "webapp", a.name, "--replicas=2")
 	a.awaitRunning()
-	if pods := a.pods(".metadata.name"); !strings.Contains(pods, pod) {
+	if pods := a.podNames(); !strings.Contains(pods, pod) {
 		t.Errorf("after the label the pods are %q, without %s", pods, pod)
 	}
 	a.kubectl("scale", "webapp", a.name, "--replicas=1")
@@ -130,7 +130,7 @@ func TestAutoscalingNeverDipsTheCount(t *testing.T) {
 	const five = web + ", replicas: 5, resources: {requests: {cpu: 1m}}"
 	a.apply(five)
 	a.awaitRunning()
-	pods := a.pods(".metadata.name")
+	pods := a.podNames()
 	deployments, err := bed.Client.AppsV1().Deployments(a.namespace).Watch(t.Context(), metav1.ListOptions{})
 	testbed.Must(t, err)
 	defer deployments.Stop()
@@ -140,7 +140,7 @@ func TestAutoscalingNeverDipsTheCount(t *testing.T) {
 	a.want("autoscaler", a.field("hpa", "{.spec.minReplicas} to {.spec.maxReplicas}"), "5 to 8")
 	a.apply(five)
 	a.awaitRunning()
-	a.want("pods", a.pods(".metadata.name"), pods)
+	a.want("pods", a.podNames(), pods)
 
 	a.kubectl("label", "deployment", a.name, "watched=enough")
 	for event := range deployments.ResultChan() {

@@ -58,10 +58,10 @@ func (a *webApp) field(kind, jsonPath string) string {
 	return a.kubectl("get", kind, a.name, "-o", "jsonpath="+jsonPath)
 }
 
-// pods returns a JSONPath of each pod of the Deployment.
-func (a *webApp) pods(jsonPath string) string {
+// podNames returns the names of the Deployment's pods.
+func (a *webApp) podNames() string {
 	a.Helper()
-	return a.kubectl("get", "pods", "-l", "app.kubernetes.io/name=webapp", "-o", "jsonpath={.items[*]"+jsonPath+"}")
+	return a.kubectl("get", "pods", "-l", "app.kubernetes.io/name=webapp", "-o", "jsonpath={.items[*].metadata.name}")
 }
 
 func (a *webApp) want(what, got, want string) {
@@ -115,7 +115,7 @@ func (a *webApp) awaitRunning() {
 func (a *webApp) awaitOnlyPod() (name string) {
 	a.Helper()
 	testbed.Eventually(a.T, func() error {
-		if name = a.pods(".metadata.name"); len(strings.Fields(name)) != 1 {
+		if name = a.podNames(); len(strings.Fields(name)) != 1 {
 			return fmt.Errorf("the pods are %q, want one", name)
 		}
 		return nil
