@@ -28,6 +28,11 @@ var unseen = map[string]string{
 	"update webapps/finalizers.myapp.example.com": "checked at admission, and never a request of its own",
 }
 
+// withheld holds the rights that the generic reconciler tries, and that a WebApp does not need.
+var withheld = map[string]string{
+	"list persistentvolumeclaims": "orphaning looks for claims that a chart made, and this one makes none",
+}
+
 // The real operator, with only the rights that we ship, takes a WebApp through every feature of the chart.
 // The API server's audit log then tells which rights it lacked, and which it never used.
 func TestRoleIsWhatTheOperatorUses(t *testing.T) {
@@ -50,8 +55,8 @@ func TestRoleIsWhatTheOperatorUses(t *testing.T) {
 	if err != nil {
 		t.Errorf("nothing uses %q", sets.List(idle))
 	}
-	if len(refused) > 0 {
-		t.Errorf("the role lacks %q", sets.List(refused))
+	if lacking := refused.Difference(sets.KeySet(withheld)); len(lacking) > 0 {
+		t.Errorf("the role lacks %q", sets.List(lacking))
 	}
 	if missed := chartKinds(t).Difference(u.kindsMade); len(missed) > 0 {
 		t.Errorf("the chart can make %q, which this test never asked for", sets.List(missed))
