@@ -13,6 +13,9 @@ SHELL := bash
 MAKEFLAGS += --no-print-directory
 export CGO_ENABLED := 0
 
+# Several programs share one conda prefix, and would race to create it.
+.NOTPARALLEL:
+
 LDFLAGS := -X example.com/webapp-operator/internal/version.Version=$(VERSION)
 CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kube-scheduler kubectl
 NODE := $(CONTROL_PLANE) kubelet kube-proxy kustomize helm gateway-api-crds
@@ -56,8 +59,9 @@ lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, sh
 	bin/helm lint --strict examples/website/chart --set image=nginx:1.27
 	bin/helm lint --strict examples/app/chart --set name=demo
 
+# Go's test cache does not see the files that a test's subprocesses read, such as config/.
 test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm kustomize promtool crdify gateway-api-crds stock-helm-operator) ## Run unit and integration tests with the race detector.
-	CGO_ENABLED=1 go test -race -timeout 30m $(ARGS) ./...
+	CGO_ENABLED=1 go test -race -count 1 -timeout 30m $(ARGS) ./...
 
 # Without -trimpath the image's binary comes from the same compiled packages as everything else.
 e2e: $(addprefix bin/,$(NODE) $(if $(E2E_KUBECONFIG),,operator-sdk scorecard-test olm olm-crds catalog cpb opm)) ## Test on real pods: as root on Linux, or on E2E_KUBECONFIG.

@@ -23,6 +23,7 @@ type tour struct {
 func (t *tour) walk(ctx context.Context) error {
 	const (
 		phase    = "kubectl get wa frontend -o jsonpath={.status.phase},{.status.readyReplicas}"
+		waiting  = `kubectl get wa frontend -o jsonpath={.status.phase},{.status.conditions[?(@.type=="Ready")].reason}`
 		replicas = "kubectl get deployment frontend -o jsonpath={.spec.replicas}"
 		records  = "kubectl get secrets -l owner=helm -o jsonpath={.items[*].metadata.labels.version}"
 	)
@@ -31,8 +32,14 @@ func (t *tour) walk(ctx context.Context) error {
 	t.expect(ctx, "kubectl get wa -o name", "")
 	t.startOperator(ctx)
 
-	t.say("A WebApp with an image and 3 replicas becomes a Helm release.")
+	t.say("A WebApp with an image and 3 replicas becomes a Helm release. It is Pending while no node takes its pods.")
+	t.show(ctx, "kubectl cordon simulated")
 	t.show(ctx, "kubectl apply -f config/samples/minimal.yaml")
+	t.expect(ctx, waiting, "Pending,Unschedulable")
+	t.show(ctx, "kubectl get wa -o wide")
+
+	t.say("Once its pods are ready, it is Running.")
+	t.show(ctx, "kubectl uncordon simulated")
 	t.show(ctx, "kubectl wait wa/frontend --for=condition=Ready --timeout=2m")
 	t.expect(ctx, phase, "Running,3")
 	t.show(ctx, "kubectl get wa,deployment,service frontend")

@@ -10,7 +10,8 @@ spec:
   - name: webapp-operator
     rules:
     - alert: WebAppOperatorDown
-      expr: absent(up{job="webapp-operator-metrics"} == 1)
+      # The job is named after the Service, to which an overlay may add a prefix or a suffix.
+      expr: absent(up{job=~".*webapp-operator-metrics.*"} == 1)
       for: 10m
       labels: {severity: critical}
       annotations:

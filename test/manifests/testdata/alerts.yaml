@@ -23,3 +23,16 @@ tests:
     - {labels: '{alertname="WebAppOperatorDown"}', value: 1}
     - {labels: '{alertname="WebAppFailed"}', value: 1}
     - {labels: '{alertname="WebAppDriftKeepsReturning"}', value: 1}
+- name: an overlay renames the Service, and another job stays up
+  interval: 1m
+  input_series:
+  - series: up{job="our-webapp-operator-metrics-blue"}
+    values: 1x20 0x30
+  - series: up{job="kubelet"}
+    values: 1x50
+  promql_expr_test:
+  - {eval_time: 20m, expr: ALERTS, exp_samples: []}
+  - eval_time: 45m
+    expr: count by (alertname) (ALERTS{alertstate="firing"})
+    exp_samples:
+    - {labels: '{alertname="WebAppOperatorDown"}', value: 1}
