@@ -6,6 +6,7 @@ package crd
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -22,7 +23,7 @@ const definitionKind = "CustomResourceDefinition"
 // replaced by one of a lower version.
 const VersionAnnotation = "myapp.example.com/crd-version"
 
-// Parse returns the CRDs in a stream of YAML or JSON documents. Any other object is an error.
+// Parse returns the CRDs in a stream of YAML or JSON documents, Lists included. Any other object is an error.
 func Parse(data []byte) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	var found []*apiextensionsv1.CustomResourceDefinition
 	documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
@@ -34,21 +35,25 @@ func Parse(data []byte) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 		if err != nil {
 			return nil, fmt.Errorf("document %d: %w", n, err)
 		}
-		def, err := parseDocument(document)
+		defs, err := parseDocument(document)
 		if err != nil {
 			return nil, fmt.Errorf("document %d: %w", n, err)
 		}
-		if def != nil {
-			found = append(found, def)
-		}
+		found = append(found, defs...)
 	}
 }
 
 // parseDocument returns nil for a document that holds only comments.
-func parseDocument(document []byte) (*apiextensionsv1.CustomResourceDefinition, error) {
+func parseDocument(document []byte) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	var head *metav1.TypeMeta
 	if err := yaml.Unmarshal(document, &head); err != nil || head == nil {
 		return nil, err
+	}
+	if head.Kind == "List" || head.Kind == definitionKind+"List" {
+		return parseList(document)
+	}
+	if head.Kind != definitionKind {
+		return nil, fmt.Errorf("kind %q of %q is not a %s: move it from crds/ to templates/", head.Kind, head.APIVersion, definitionKind)
 	}
 	if want := apiextensionsv1.SchemeGroupVersion.WithKind(definitionKind); head.GroupVersionKind() != want {
 		return nil, fmt.Errorf("kind %q of %q is not a %s of %s", head.Kind, head.APIVersion, want.Kind, want.GroupVersion())
@@ -60,7 +65,25 @@ func parseDocument(document []byte) (*apiextensionsv1.CustomResourceDefinition, 
 	if def.Name == "" {
 		return nil, errors.New("metadata.name is missing")
 	}
-	return def, nil
+	return []*apiextensionsv1.CustomResourceDefinition{def}, nil
+}
+
+func parseList(document []byte) ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	var list struct {
+		Items []json.RawMessage `json:"items"`
+	}
+	if err := yaml.Unmarshal(document, &list); err != nil {
+		return nil, err
+	}
+	var found []*apiextensionsv1.CustomResourceDefinition
+	for i, item := range list.Items {
+		defs, err := parseDocument(item)
+		if err != nil {
+			return nil, fmt.Errorf("item %d: %w", i+1, err)
+		}
+		found = append(found, defs...)
+	}
+	return found, nil
 }
 
 // Marshal returns a CRD as YAML, without the status that only a server fills in.

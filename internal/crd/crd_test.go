@@ -7,13 +7,23 @@ import (
 
 const head = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\n"
 
+func list(items ...string) string {
+	text := "apiVersion: v1\nkind: List\nitems:\n"
+	for _, item := range items {
+		text += "- " + strings.ReplaceAll(item, "\n", "\n  ") + "\n"
+	}
+	return text
+}
+
 var streams = map[string]struct{ text, want, wantErr string }{
-	"several":  {text: "# licence\n---\n" + head + "metadata: {name: a}\n---\n\n---\n" + head + "metadata: {name: b}\n", want: "a b"},
-	"empty":    {text: "# nothing\n"},
-	"other":    {text: head + "metadata: {name: a}\n---\napiVersion: v1\nkind: Secret\n", wantErr: `document 2: kind "Secret"`},
-	"beta":     {text: strings.Replace(head, "v1", "v1beta1", 1), wantErr: `of "apiextensions.k8s.io/v1beta1" is not`},
-	"nameless": {text: head, wantErr: "metadata.name is missing"},
-	"broken":   {text: head + "spec: [", wantErr: "document 1: "},
+	"several":         {text: "# licence\n---\n" + head + "metadata: {name: a}\n---\n\n---\n" + head + "metadata: {name: b}\n", want: "a b"},
+	"empty":           {text: "# nothing\n"},
+	"other":           {text: head + "metadata: {name: a}\n---\napiVersion: v1\nkind: Secret\n", wantErr: `document 2: kind "Secret"`},
+	"lists":           {text: list(head+"metadata: {name: a}", list(head+"metadata: {name: b}")) + "---\n" + list(), want: "a b"},
+	"other in a list": {text: list("apiVersion: v1\nkind: Secret"), wantErr: `item 1: kind "Secret" of "v1" is not a CustomResourceDefinition: move it from crds/ to templates/`},
+	"beta":            {text: strings.Replace(head, "v1", "v1beta1", 1), wantErr: `of "apiextensions.k8s.io/v1beta1" is not`},
+	"nameless":        {text: head, wantErr: "metadata.name is missing"},
+	"broken":          {text: head + "spec: [", wantErr: "document 1: "},
 }
 
 func TestParse(t *testing.T) {

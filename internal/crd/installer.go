@@ -78,8 +78,8 @@ func NewInstaller(cfg *rest.Config, log logr.Logger) (*Installer, error) {
 
 // Ensure creates the CRD or, if replace is set, replaces it, and returns once the API server
 // serves it. It leaves alone, with one message in the log, a CRD that it has no right to
-// read or write, one that OLM manages, and one of a higher version. A replacement that
-// would harm stored objects is a *RefusedError.
+// read or write, one whose objects it must check and may not list, one that OLM manages, and
+// one of a higher version. A replacement that would harm stored objects is a *RefusedError.
 func (i *Installer) Ensure(ctx context.Context, want *apiextensionsv1.CustomResourceDefinition, replace bool) (wrote bool, err error) {
 	content, err := json.Marshal(want)
 	if err != nil {
@@ -107,9 +107,6 @@ func (i *Installer) Ensure(ctx context.Context, want *apiextensionsv1.CustomReso
 }
 
 func (i *Installer) ensure(ctx context.Context, want *apiextensionsv1.CustomResourceDefinition, replace bool) (wrote bool, err error) {
-	want = want.DeepCopy()
-	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(want)
-
 	var current *apiextensionsv1.CustomResourceDefinition
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	err = retry.OnError(retry.DefaultBackoff, raced, func() (err error) {
@@ -178,10 +175,14 @@ func (i *Installer) update(ctx context.Context, live, next *apiextensionsv1.Cust
 }
 
 // replacement returns live with want's spec, and keeps what others have added:
-// labels, annotations and the conversion webhook's CA bundle.
+// labels, annotations, a conversion that want is silent about, and its webhook's CA bundle.
 func replacement(live, want *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.CustomResourceDefinition {
 	next := live.DeepCopy()
 	next.Spec = *want.Spec.DeepCopy()
+	if next.Spec.Conversion == nil {
+		next.Spec.Conversion = live.Spec.Conversion.DeepCopy()
+	}
+	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(next)
 	for key, value := range want.Labels {
 		metav1.SetMetaDataLabel(&next.ObjectMeta, key, value)
 	}

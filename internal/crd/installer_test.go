@@ -235,6 +235,7 @@ func TestReplacementSparesStoredObjects(t *testing.T) {
 		old.Storage = false
 		def.Spec.Versions = append(def.Spec.Versions, old)
 	}
+	hideV1 := func(def *definition) { def.Spec.Versions[1].Served = false }
 	for name, c := range map[string]struct {
 		fields  string
 		edits   []func(*definition)
@@ -248,6 +249,7 @@ func TestReplacementSparesStoredObjects(t *testing.T) {
 		"changes a type":          {fields: "{size: {type: string}}", refusal: "invalidate the stored Thing default/one: spec.size"},
 		"adds a CEL rule":         {fields: "{size: {type: integer, x-kubernetes-validations: [{rule: self < 5}]}}", refusal: "invalidate the stored Thing"},
 		"drops a stored version":  {baseFields, []func(*definition){rename}, "it drops version v1"},
+		"hides a stored version":  {baseFields, []func(*definition){rename, keepV1, hideV1}, "it stops serving version v1"},
 		"prunes by a new version": {"{colour: {type: string}}", []func(*definition){rename, keepV1}, "it would prune spec.size"},
 		"is invalid":              {fields: "{size: {}}", refusal: "type: Required value"},
 	} {
@@ -318,9 +320,12 @@ func TestWithoutTheRightToListOnlyAdditionsPass(t *testing.T) {
 	f.ensure(f.admin, f.define("{size: {type: integer}}", versioned("0.1.0")), true)
 	operator := f.user("get", "update")
 	f.ensure(operator, f.define(baseFields, versioned("0.2.0")), true)
-	_, err := operator.Ensure(t.Context(), f.define("{size: {type: integer}}", versioned("0.3.0")), true)
-	if _, ok := errors.AsType[*RefusedError](err); !ok || !strings.Contains(err.Error(), "cannot be checked") {
-		t.Errorf("got error %v", err)
+	operator.lines = nil
+	f.ensure(operator, f.define("{size: {type: integer}}", versioned("0.3.0")), false)
+	f.ensure(operator, f.define("{size: {type: integer}}", versioned("0.3.1")), false)
+	f.wantLog(operator, "cannot list")
+	if generation := f.live().Generation; generation != 2 {
+		t.Errorf("the CRD is at generation %d", generation)
 	}
 }
 
@@ -340,9 +345,13 @@ func TestKeepsWhatOthersInjected(t *testing.T) {
 	f.ensure(f.admin, f.define("{size: {type: integer}}", converting(bundle), labelled), true)
 	f.ensure(f.admin, f.define(baseFields, converting(nil)), true)
 	f.ensure(f.admin, f.define(baseFields, converting([]byte("\n"))), false)
+	f.ensure(f.admin, f.define(baseFields), false)
 	if live := f.live(); string(conversionClient(live).CABundle) != string(bundle) || live.Labels["team"] != "a" {
 		t.Errorf("the CA bundle or the label is gone: %+v, %v", conversionClient(live), live.Labels)
 	}
+	f.ensure(f.admin, f.define(baseFields, func(def *definition) {
+		def.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter}
+	}), true)
 }
 
 func TestWarnIfOutdated(t *testing.T) {

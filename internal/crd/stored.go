@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,6 +20,9 @@ func checkStoredVersions(live, next *apiextensionsv1.CustomResourceDefinition) e
 	for _, version := range live.Status.StoredVersions {
 		if schemaOf(next, version) == nil {
 			return &RefusedError{live.Name, fmt.Sprintf("it drops version %s, in which objects may be stored", version)}
+		}
+		if apihelpers.HasServedCRDVersion(live, version) && !apihelpers.HasServedCRDVersion(next, version) {
+			return &RefusedError{live.Name, fmt.Sprintf("it stops serving version %s, in which objects may be stored", version)}
 		}
 	}
 	return nil
@@ -66,17 +68,13 @@ func (i *Installer) checkVersion(ctx context.Context, live *apiextensionsv1.Cust
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return objects.List(ctx, options)
 	})
-	err = pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
+	return pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
 		obj := item.(*unstructured.Unstructured)
 		if harm := newFault(before.Admit(ctx, obj.DeepCopy()), after.Admit(ctx, obj.DeepCopy())); harm != nil {
 			return &RefusedError{live.Name, describeHarm(obj, harm)}
 		}
 		return nil
 	})
-	if apierrors.IsForbidden(err) {
-		return &RefusedError{live.Name, "it does more than add fields, and the stored objects cannot be checked: " + err.Error()}
-	}
-	return err
 }
 
 // newFault passes over what was wrong with an object already.
