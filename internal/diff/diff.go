@@ -79,6 +79,7 @@ func (c *Cluster) Diff(ctx context.Context, watch *watches.Watch, resource *unst
 	if p.preview, err = previewer.Render(ctx, watch, resource); err != nil {
 		return "", err
 	}
+	p.preview.Secrets.AddCredentials(p.deployedValues)
 	changes, err := p.changes(ctx)
 	if err == nil && (specChanged || len(changes) > 0) {
 		var hooks []change
@@ -139,6 +140,7 @@ func (p *plan) loadDeployed() (bool, error) {
 	if err != nil {
 		return false, fmt.Errorf("read the release: %w", err)
 	}
+	p.deployedValues = deployed.Config
 	p.deployed, err = p.parse(deployed.Manifest)
 	return true, err
 }

@@ -28,7 +28,9 @@ type plan struct {
 	*Cluster
 	owner    manifest.Owner
 	deployed []manifest.Object
-	preview  release.Preview
+	// deployedValues may hold credentials that only the live objects still show.
+	deployedValues map[string]any
+	preview        release.Preview
 }
 
 func (p *plan) changes(ctx context.Context) ([]change, error) {

@@ -10,11 +10,15 @@ import (
 var vaultProject = map[string]string{
 	"watches.yaml":             "- {group: example.com, version: v1, kind: Vault, chart: vault}",
 	"vault/Chart.yaml":         "{apiVersion: v2, name: vault, version: 1.0.0}",
-	"vault/values.schema.json": `{"additionalProperties": false, "properties": {"pin": {"$ref": "#/$defs/pin"}}, "$defs": {"pin": {"type": "string"}}}`,
+	"vault/values.schema.json": `{"additionalProperties": false, "properties": {"pin": {"$ref": "#/$defs/pin"}, "token": {"type": "string"}}, "$defs": {"pin": {"type": "string"}}}`,
 	"vault/templates/secret.yaml": `apiVersion: v1
 kind: Secret
 metadata: {name: {{ .Release.Name }}}
 stringData: {pin: {{ quote .Values.pin }}, door: north-gate}`,
+	"vault/templates/configmap.yaml": `apiVersion: v1
+kind: ConfigMap
+metadata: {name: {{ .Release.Name }}}
+data: {login: "user:{{ .Values.token }}"}`,
 }
 
 // From a chart to a CRD, a release and a diff, with nothing of WebApp's.
@@ -43,11 +47,12 @@ func TestCommandsServeAnotherKind(t *testing.T) {
 	second, err := server.RunOperator(t.Context(), operator, watchesFlag)
 	must(t, err)
 	defer func() { must(t, second.Kill()) }()
-	s.run(vault("pin: old-secret"), "kubectl", "apply", "-f", "-")
+	s.run(vault("pin: old-secret, token: first-secret"), "kubectl", "apply", "-f", "-")
 	s.eventually(`PHASE.*\nmain +Running`, "get", "vaults")
 
-	diff("pin: old-secret", 0, `\A\z`)
-	out := diff("pin: new-secret", 1, `^   door: '\*\*\*'\n-  pin: '\*\*\* \(before\)'\n\+  pin: '\*\*\* \(after\)'$`)
+	diff("pin: old-secret, token: first-secret", 0, `\A\z`)
+	out := diff("pin: new-secret, token: second-secret", 1, `ConfigMap/main\n# Only masked text differs`,
+		`^   door: '\*\*\*'\n-  pin: '\*\*\* \(before\)'\n\+  pin: '\*\*\* \(after\)'$`)
 	if strings.Contains(out, "-secret") || strings.Contains(out, "north-gate") {
 		t.Errorf("the diff shows Secret data:\n%s", out)
 	}
