@@ -73,6 +73,9 @@ properties:
     x-kubernetes-validations:
       - rule: self.all(a, self.exists_one(b, a.mountPath == b.mountPath))
         message: mount paths must be unique
+      - &noTwinWithASlash
+        rule: self.all(a, !a.mountPath.endsWith('/') || self.all(b, a.mountPath != b.mountPath + '/'))
+        message: mount paths must differ by more than a trailing slash
   restartOnConfigChange:
     description: Rolls the pods when the data of a Secret or ConfigMap that they use changes. Defaults to true.
     type: boolean
@@ -101,6 +104,8 @@ properties:
     x-kubernetes-validations:
       - rule: "!['app.kubernetes.io/name', 'app.kubernetes.io/instance', 'pod-template-hash'].exists(k, k in self)"
         message: cannot set the selector labels app.kubernetes.io/name, app.kubernetes.io/instance and pod-template-hash
+      - rule: "!['job-name', 'controller-uid', 'batch.kubernetes.io/job-name', 'batch.kubernetes.io/controller-uid'].exists(k, k in self)"
+        message: cannot set a Job's labels job-name and controller-uid, with or without batch.kubernetes.io/
   podAnnotations:
     $ref: Annotations
     description: Annotations for the pods.
@@ -117,12 +122,23 @@ x-kubernetes-validations:
       (has(dyn(self.resources).requests) && has(dyn(self.resources).requests.cpu) ||
       has(dyn(self.resources).limits) && has(dyn(self.resources).limits.cpu)) ||
       has(self.autoscaling.metrics) && !self.autoscaling.metrics.exists(m,
-      has(m.resource) && m.resource.name == 'cpu' && m.resource.target.type == 'Utilization')
+      has(m.resource) && m.resource.name == 'cpu' && m.resource.target.type == 'Utilization' ||
+      has(m.containerResource) && m.containerResource.container == 'app' &&
+      m.containerResource.name == 'cpu' && m.containerResource.target.type == 'Utilization')
     fieldPath: .autoscaling
     message: autoscaling on CPU needs resources.requests.cpu or resources.limits.cpu
   - rule: "!has(self.healthPath) || !has(self.probes) || !has(self.probes.readiness)"
     fieldPath: .healthPath
     message: set healthPath or probes.readiness, not both
+  - rule: >-
+      !has(self.probes) || [
+      self.probes.?readiness.?httpGet.?port, self.probes.?readiness.?tcpSocket.?port,
+      self.probes.?liveness.?httpGet.?port, self.probes.?liveness.?tcpSocket.?port,
+      self.probes.?startup.?httpGet.?port, self.probes.?startup.?tcpSocket.?port
+      ].all(p, !p.hasValue() || type(p.value()) != string || p.value() == 'http' ||
+      has(self.extraPorts) && self.extraPorts.exists(e, e.name == p.value()))
+    fieldPath: .probes
+    message: a probe's port must be a number, http or the name of one of extraPorts
   - rule: "!has(self.extraPorts) || !has(self.port) || self.extraPorts.all(p, p.port != self.port)"
     fieldPath: .extraPorts
     message: an extra port must differ from port
@@ -228,7 +244,7 @@ definitions:
       A Job that runs once for each distinct `image` and `migration` block, before the pods change.
       It has the application's environment, files, volumes, init containers, sidecars, account and security, and gets no traffic.
       If it fails, the old version keeps serving and the Job stays a week for its logs.
-      Nothing is retried until the spec or the annotation `myapp.example.com/retry-at` changes.
+      It is tried again when the spec, the data of a Secret or ConfigMap that the pods use, the chart or the annotation `myapp.example.com/retry-at` changes.
     type: object
     required: [command]
     properties:
@@ -302,7 +318,7 @@ definitions:
     properties:
       maxReplicas: {description: The most pods to run., type: integer, minimum: 1, maximum: 10000}
       targetCPUPercent:
-        description: The average CPU use to aim at, as a percentage of the request. Defaults to 80 unless `metrics` is set.
+        description: The average CPU use of the application's container to aim at, as a percentage of its request. Sidecars do not count. Defaults to 80 unless `metrics` is set.
         type: integer
         minimum: 1
         maximum: 10000
@@ -434,6 +450,8 @@ definitions:
         x-kubernetes-list-type: map
         x-kubernetes-list-map-keys: [mountPath]
         items: {$ref: VolumeMount}
+        x-kubernetes-validations:
+          - *noTwinWithASlash
     x-kubernetes-validations:
       - rule: self.name != 'app'
         message: the name app belongs to the application's container

@@ -48,6 +48,7 @@ func TestReasonPodsRejected(t *testing.T) {
 	a.await("Failed", "PodsRejected", "PodSecurity", "runAsNonRoot")
 
 	a.kubectl("create", "quota", "none", "--hard=pods=0")
+	bed.Await(t, a.namespace, "quota/none", "{.status.hard.pods}", "0") // Until then it admits pods.
 	a.apply(web)
 	a.await("Failed", "PodsRejected", "exceeded quota")
 	a.kubectl("delete", "quota", "none")
@@ -155,8 +156,9 @@ func TestReasonsReleaseFailedAndRolledBack(t *testing.T) {
 	a.apply(web, "resources: {requests: {memory: 2Gi}, limits: {memory: 1Gi}}")
 	a.await("Failed", "ReleaseFailed", "less than or equal to memory limit")
 
-	a.annotate("progress-deadline", "20s")
 	a.apply(web, "command: ['false']")
+	a.await("Failed", "CrashLooping", "exit code 1")
+	a.annotate("progress-deadline", "1s")
 	a.await("Failed", "RolledBack", "exit code 1")
 	a.want("pod", a.awaitOnlyPod(), pod)
 	a.wantPage("/", "hello")

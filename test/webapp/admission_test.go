@@ -16,6 +16,10 @@ func repeated(n int, format string) string {
 	return strings.Join(items, ", ")
 }
 
+func containerCPU(container string) string {
+	return "{type: ContainerResource, containerResource: {name: cpu, container: " + container + ", target: {type: Utilization, averageUtilization: 5}}}"
+}
+
 const (
 	cpu      = "resources: {requests: {cpu: 1}}, "
 	scratch  = "{name: v, mountPath: /v, emptyDir: {}}"
@@ -84,6 +88,15 @@ var refusals = map[string]string{
 	"podLabels: {app.kubernetes.io/instance: other}":  "cannot set the selector labels",
 	"podLabels: {'a b': c}":                           "keys must have the form",
 
+	"probes: {readiness: {httpGet: {port: web}}}":                                 "a probe's port must be",
+	"extraPorts: [{name: a, port: 1}], probes: {startup: {tcpSocket: {port: b}}}": "a probe's port must be",
+	"podLabels: {job-name: a}":                                                    "cannot set a Job's labels",
+	"podLabels: {batch.kubernetes.io/controller-uid: a}":                          "cannot set a Job's labels",
+	"autoscaling: {maxReplicas: 2, metrics: [" + containerCPU("app") + "]}":       "needs resources.requests.cpu",
+
+	"volumes: [" + scratch + ", {name: w, mountPath: /v/, emptyDir: {}}]":                                                              "more than a trailing slash",
+	"volumes: [" + scratch + "], sidecars: [{name: a, image: a, volumeMounts: [{name: v, mountPath: /v/}, {name: v, mountPath: /v}]}]": "more than a trailing slash",
+
 	// An author gains nothing beyond the chart's own objects and settings.
 	"extraObjects: []": "spec.extraObjects",
 	"volumes: [{name: v, mountPath: /v, hostPath: {path: /data}}]":                     "spec.volumes[0].hostPath",
@@ -143,6 +156,8 @@ func TestWhatPeopleWriteIsAcceptedAndRenders(t *testing.T) {
 		"autoscaling: {maxReplicas: 2, metrics: [{type: Pods, pods: {metric: {name: rps}, target: {type: AverageValue, averageValue: 0.5}}}]}",
 		"env: null, args: [], resources: {}, rollout: {}, probes: {}, security: {}, podLabels: {}, scheduling: {affinity: {}}",
 		"rollout: {maxSurge: 0, maxUnavailable: 1}",
+		"sidecars: [{name: s, image: a, " + cpu + "}], autoscaling: {maxReplicas: 2, metrics: [" + containerCPU("s") + "]}",
+		"extraPorts: [{name: a, port: 1}], probes: {readiness: {httpGet: {port: a}}, liveness: {" + tcpCheck + "}, startup: {httpGet: {port: 2}}}",
 		"files: [{path: /app/.env, content: ''}], volumes: [{name: v, mountPath: /data/, emptyDir: {}}]",
 		"expose: {hosts: ['*.example.com', localhost], path: /a%20b/, ingress: {}}",
 		// The limits, all at once.

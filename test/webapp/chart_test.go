@@ -105,8 +105,8 @@ var renderings = map[string]struct {
 		"Deployment .spec.strategy": `{"type":"Recreate"}`, "Deployment .spec.minReadySeconds": "4", app + ".lifecycle": "", pod + ".terminationGracePeriodSeconds": "9",
 	}},
 	"autoscaling": {cpu + "replicas: 2, autoscaling: {maxReplicas: 5}", map[string]string{
-		"HorizontalPodAutoscaler .spec['minReplicas','maxReplicas']":                  "2 5",
-		"HorizontalPodAutoscaler .spec.metrics[*].resource.target.averageUtilization": "80",
+		"HorizontalPodAutoscaler .spec['minReplicas','maxReplicas']": "2 5",
+		"HorizontalPodAutoscaler .spec.metrics[*].containerResource": `{"container":"app","name":"cpu","target":{"averageUtilization":80,"type":"Utilization"}}`,
 	}},
 	"ingress": {"expose: {hosts: ['*.example.com', a.example.com], path: /x, ingress: {tlsSecretName: tls}}", map[string]string{
 		marks + "url": "https://a.example.com/x", "Ingress .spec.rules[*].http.paths[*].path": "/x /x", "Ingress .spec.tls[0].hosts[*]": "*.example.com a.example.com",

@@ -14,7 +14,7 @@ import (
 // hostile is text that YAML, Helm or a template could take for something else.
 var hostile = []string{
 	"no", "010", "1e3", "null", "true", "0x1f", "2026-01-01", "1:30", "~", "*a", "&a", "!!int 1", "<<", "=", "- a", "a: b", "a #b", "[", "}", "|", "%",
-	"{{ .Release.Name }}", `{{ fail "x" }}`, "<no value>", `"`, `'`, `\`, `\u0041`, `", "hostNetwork": true, "a": "`,
+	"{{ .Release.Name }}", `{{ fail "x" }}`, "{{ tpl .Values.args . }}", "<no value>", `"`, `'`, `\`, `\u0041`, `", "hostNetwork": true, "a": "`,
 	" ", " a ", "\t", "\n", "a\r\nb\n\n", "\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: extra}\n", "x\n      hostPID: true", "\n# Source: a\n...\n",
 	"é", "日本語", "🚀", "\u0085", "a\u2028b", "\u00a0", "\ufeff", "\uffff", "\x7f", "\u009b", "\x1b[0m",
 }

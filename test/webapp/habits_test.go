@@ -71,6 +71,61 @@ func TestAMigrationIsRemembered(t *testing.T) {
 	}
 }
 
+func TestAReinstallMigratesAgain(t *testing.T) {
+	t.Parallel()
+	s := newSession(t)
+	helm := func(verb string) (jobUID string) {
+		s.run("{image: nginx, "+migrate+"}", "helm", verb, "shop", "helm-charts/webapp", "-f", "-")
+		return s.kubectl("get", "jobs", "-o", "jsonpath={.items[*].metadata.uid}")
+	}
+	first := helm("install")
+	s.run("", "helm", "uninstall", "shop", "--wait")
+	second := helm("install")
+	s.kubectl("annotate", "deployment/shop", "myapp.example.com/migrated-") // As a rollback does.
+	if upgraded := helm("upgrade"); second == first || upgraded != second {
+		t.Errorf("the Jobs are %s, %s and %s, want a new one for the reinstall only", first, second, upgraded)
+	}
+}
+
+func TestACorrectedFirstInstallMigratesOnce(t *testing.T) {
+	t.Parallel()
+	s := newSession(t)
+	job := func() string { return s.kubectl("get", "jobs", "-o", "jsonpath={.items[*].metadata.uid}") }
+	const migration = "migration: {command: [up], resources: {requests: {cpu: 1}}}"
+	s.apply(migration + ", resources: {requests: {cpu: 2}, limits: {cpu: 1}}")
+	s.awaitReason("ReleaseFailed")
+	first := job()
+	s.apply(migration)
+	s.awaitReason("Healthy")
+	if second := job(); first == "" || second != first {
+		t.Errorf("the Jobs are %q and %q, want one", first, second)
+	}
+}
+
+const digest = `{.spec.template.metadata.annotations.myapp\.example\.com/config-digest}`
+
+func TestAMissingSecretRestartsNothing(t *testing.T) {
+	t.Parallel()
+	s := newSession(t)
+	s.kubectl("create", "secret", "generic", "needed")
+	s.kubectl("create", "secret", "generic", "spare")
+	const uses = "envFrom: [{secretRef: {name: needed}}, {secretRef: {name: spare, optional: true}}]"
+	s.apply(uses)
+	s.awaitReady("shop")
+	before := s.get("deployment", digest)
+	s.kubectl("delete", "secret", "spare")
+	s.until("the optional Secret's loss rolls the pods", func() bool { return s.get("deployment", digest) != before })
+
+	before = s.get("deployment", digest)
+	s.kubectl("delete", "secret", "needed")
+	s.apply(uses + ", replicas: 2") // Its release shows that the chart has been rendered since.
+	s.eventually("^2$", "get", "deployment/shop", "-o", "jsonpath={.spec.replicas}")
+	s.wantMatch(s.get("deployment", digest), "^"+before+"$")
+
+	s.kubectl("create", "secret", "generic", "needed")
+	s.until("its return rolls the pods", func() bool { return s.get("deployment", digest) != before })
+}
+
 func TestWhatRestartsThePods(t *testing.T) {
 	t.Parallel()
 	s := newSession(t)
@@ -83,7 +138,6 @@ func TestWhatRestartsThePods(t *testing.T) {
 		"files: [{path: /c, secretKeyRef: {name: c, key: k}}], " +
 		"volumes: [{name: d, mountPath: /d, configMap: {name: d}}, {name: e, mountPath: /e, secret: {secretName: e}}], " +
 		"sidecars: [{name: f, image: a, envFrom: [{configMapRef: {name: f}}]}]"
-	const digest = `{.spec.template.metadata.annotations.myapp\.example\.com/config-digest}`
 	s.apply(uses)
 	s.awaitReady("shop")
 	for _, source := range sources {

@@ -702,8 +702,9 @@ spec:
                     minItems: 1
                     type: array
                   targetCPUPercent:
-                    description: The average CPU use to aim at, as a percentage of
-                      the request. Defaults to 80 unless `metrics` is set.
+                    description: The average CPU use of the application's container
+                      to aim at, as a percentage of its request. Sidecars do not count.
+                      Defaults to 80 unless `metrics` is set.
                     maximum: 10000
                     minimum: 1
                     type: integer
@@ -1396,6 +1397,10 @@ spec:
                       x-kubernetes-list-map-keys:
                       - mountPath
                       x-kubernetes-list-type: map
+                      x-kubernetes-validations:
+                      - message: mount paths must differ by more than a trailing slash
+                        rule: self.all(a, !a.mountPath.endsWith('/') || self.all(b,
+                          a.mountPath != b.mountPath + '/'))
                   required:
                   - name
                   - image
@@ -1413,8 +1418,9 @@ spec:
                   block, before the pods change. It has the application's environment,
                   files, volumes, init containers, sidecars, account and security,
                   and gets no traffic. If it fails, the old version keeps serving
-                  and the Job stays a week for its logs. Nothing is retried until
-                  the spec or the annotation `myapp.example.com/retry-at` changes.
+                  and the Job stays a week for its logs. It is tried again when the
+                  spec, the data of a Secret or ConfigMap that the pods use, the chart
+                  or the annotation `myapp.example.com/retry-at` changes.
                 properties:
                   command:
                     description: The program and its arguments. No shell is involved.
@@ -1641,6 +1647,10 @@ spec:
                     app.kubernetes.io/instance and pod-template-hash
                   rule: '![''app.kubernetes.io/name'', ''app.kubernetes.io/instance'',
                     ''pod-template-hash''].exists(k, k in self)'
+                - message: cannot set a Job's labels job-name and controller-uid,
+                    with or without batch.kubernetes.io/
+                  rule: '![''job-name'', ''controller-uid'', ''batch.kubernetes.io/job-name'',
+                    ''batch.kubernetes.io/controller-uid''].exists(k, k in self)'
               port:
                 description: The port that the application listens on, named `http`.
                   The Service forwards its port 80 to it. Defaults to 80.
@@ -3507,6 +3517,10 @@ spec:
                       x-kubernetes-list-map-keys:
                       - mountPath
                       x-kubernetes-list-type: map
+                      x-kubernetes-validations:
+                      - message: mount paths must differ by more than a trailing slash
+                        rule: self.all(a, !a.mountPath.endsWith('/') || self.all(b,
+                          a.mountPath != b.mountPath + '/'))
                   required:
                   - name
                   - image
@@ -3693,6 +3707,9 @@ spec:
                 x-kubernetes-validations:
                 - message: mount paths must be unique
                   rule: self.all(a, self.exists_one(b, a.mountPath == b.mountPath))
+                - message: mount paths must differ by more than a trailing slash
+                  rule: self.all(a, !a.mountPath.endsWith('/') || self.all(b, a.mountPath
+                    != b.mountPath + '/'))
             required:
             - image
             type: object
@@ -3706,10 +3723,21 @@ spec:
                 && has(dyn(self.resources).requests.cpu) || has(dyn(self.resources).limits)
                 && has(dyn(self.resources).limits.cpu)) || has(self.autoscaling.metrics)
                 && !self.autoscaling.metrics.exists(m, has(m.resource) && m.resource.name
-                == ''cpu'' && m.resource.target.type == ''Utilization'')'
+                == ''cpu'' && m.resource.target.type == ''Utilization'' || has(m.containerResource)
+                && m.containerResource.container == ''app'' && m.containerResource.name
+                == ''cpu'' && m.containerResource.target.type == ''Utilization'')'
             - fieldPath: .healthPath
               message: set healthPath or probes.readiness, not both
               rule: '!has(self.healthPath) || !has(self.probes) || !has(self.probes.readiness)'
+            - fieldPath: .probes
+              message: a probe's port must be a number, http or the name of one of
+                extraPorts
+              rule: '!has(self.probes) || [ self.probes.?readiness.?httpGet.?port,
+                self.probes.?readiness.?tcpSocket.?port, self.probes.?liveness.?httpGet.?port,
+                self.probes.?liveness.?tcpSocket.?port, self.probes.?startup.?httpGet.?port,
+                self.probes.?startup.?tcpSocket.?port ].all(p, !p.hasValue() || type(p.value())
+                != string || p.value() == ''http'' || has(self.extraPorts) && self.extraPorts.exists(e,
+                e.name == p.value()))'
             - fieldPath: .extraPorts
               message: an extra port must differ from port
               rule: '!has(self.extraPorts) || !has(self.port) || self.extraPorts.all(p,

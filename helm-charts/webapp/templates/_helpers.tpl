@@ -38,7 +38,10 @@ labels: {{ include "webapp.labels" . }}
 {{- end -}}
 {{- end -}}
 
-{{/* A digest of the Secrets and ConfigMaps that the pods use. Their UIDs salt it, so it cannot be used to guess a password. */}}
+{{/*
+A digest of the Secrets and ConfigMaps that the pods use. Their UIDs salt it, so it cannot be used to guess a password.
+While a required one is missing no new pod could start, so the live digest stands.
+*/}}
 {{- define "webapp.configDigest" -}}
 {{- $sources := concat (.Values.files | default list) (.Values.volumes | default list) -}}
 {{- range concat (list .Values) (.Values.sidecars | default list) (.Values.initContainers | default list) -}}
@@ -46,17 +49,27 @@ labels: {{ include "webapp.labels" . }}
 {{- range .env }}{{ with .valueFrom }}{{ $sources = append $sources . }}{{ end }}{{ end -}}
 {{- end -}}
 {{- $used := dict -}}
+{{- $required := dict -}}
 {{- range $sources -}}
-{{- with or .secretKeyRef .secretRef .secret }}{{ $_ := set $used (print "Secret/" (or .name .secretName)) true }}{{ end -}}
-{{- with or .configMapKeyRef .configMapRef .configMap }}{{ $_ := set $used (print "ConfigMap/" .name) true }}{{ end -}}
+{{- $secret := or .secretKeyRef .secretRef .secret -}}
+{{- with or $secret .configMapKeyRef .configMapRef .configMap -}}
+{{- $ref := print (empty $secret | ternary "ConfigMap/" "Secret/") (or .name .secretName) -}}
+{{- $_ := set $used $ref true -}}
+{{- if not .optional }}{{ $_ := set $required $ref true }}{{ end -}}
+{{- end -}}
 {{- end -}}
 {{- $found := list -}}
 {{- range $ref, $_ := $used -}}
 {{- with lookup "v1" (dir $ref) $.Release.Namespace (base $ref) -}}
 {{- $found = append $found (list .metadata.uid .data .binaryData) -}}
+{{- $_ := unset $required $ref -}}
 {{- end -}}
 {{- end -}}
+{{- with and $required (lookup "apps/v1" "Deployment" .Release.Namespace .Release.Name) -}}
+{{- dig "spec" "template" "metadata" "annotations" "myapp.example.com/config-digest" "" . -}}
+{{- else -}}
 {{- with $found }}{{ toJson . | sha256sum }}{{ end -}}
+{{- end -}}
 {{- end -}}
 
 {{- define "webapp.migrationID" -}}

@@ -11,10 +11,12 @@ spec:
   {{- with $autoscaling.metrics }}
   metrics: {{ include "webapp.json" . }}
   {{- else }}
+  {{- /* A metric of the whole pod has no value while a sidecar lacks a CPU request. */}}
   metrics:
-    - type: Resource
-      resource:
+    - type: ContainerResource
+      containerResource:
         name: cpu
+        container: app
         target: {type: Utilization, averageUtilization: {{ $autoscaling.targetCPUPercent | default 80 | int }}}
   {{- end }}
   {{- with $autoscaling.behavior }}

@@ -3,8 +3,15 @@
 {{- $migration := $values.migration }}
 {{- $id := include "webapp.migrationID" . }}
 {{- $name := printf "%s-migrate-%s" (trunc 44 .Release.Name) $id }}
-{{- /* The Job itself vouches for a success that the Deployment has yet to record, or lost in a rollback. */}}
-{{- $done := or (include "webapp.migrated" . | contains $id) (lookup "batch/v1" "Job" .Release.Namespace $name | dig "status" "succeeded" 0) }}
+{{- $done := include "webapp.migrated" . | contains $id }}
+{{- if not $done }}
+{{- /*
+The Job itself vouches for a success that the Deployment has yet to record, or lost in a rollback.
+On a first install it must have an owner: one without is what `helm uninstall` left of an earlier release.
+*/}}
+{{- $job := lookup "batch/v1" "Job" .Release.Namespace $name }}
+{{- $done = and (dig "status" "succeeded" 0 $job) (or .Release.IsUpgrade (dig "metadata" "ownerReferences" list $job)) }}
+{{- end }}
 {{- if not $done }}
 
 {{- $app := pick $values "image" "imagePullPolicy" "envFrom" "resources" }}
