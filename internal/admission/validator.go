@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"example.com/webapp-operator/internal/crd"
 	"example.com/webapp-operator/internal/discovery"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/status"
@@ -55,17 +56,20 @@ func (v Validator) Handle(ctx context.Context, req admission.Request) admission.
 	if !watch.Selector.Matches(labels.Set(resource.GetLabels())) {
 		return admission.Allowed("")
 	}
-	return v.render(ctx, watch, &resource, isUpdate)
+	_, isDeployed, _ := unstructured.NestedFieldNoCopy(old.Object, "status", "deployedRelease")
+	return v.render(ctx, watch, &resource, isDeployed)
 }
 
-func (v Validator) render(ctx context.Context, watch *watches.Watch, resource *unstructured.Unstructured, isUpdate bool) admission.Response {
-	previewer := release.Previewer{APIs: v.APIs.Snapshot(), Lookups: v.Lookups, HomeNamespace: v.HomeNamespace, IsUpgrade: isUpdate}
+func (v Validator) render(ctx context.Context, watch *watches.Watch, resource *unstructured.Unstructured, isUpgrade bool) admission.Response {
+	previewer := release.Previewer{APIs: v.APIs.Snapshot(), Lookups: v.Lookups, HomeNamespace: v.HomeNamespace, IsUpgrade: isUpgrade}
 	preview, err := previewer.Render(ctx, watch, resource)
 	switch {
 	case err == nil:
 		return admission.Allowed("")
 	case preview.LookupFailed:
 		return admission.Allowed("").WithWarnings("not checked against the chart, because one of its lookups failed")
+	case v.awaitsCRDs(watch, resource):
+		return admission.Allowed("").WithWarnings("not checked against the chart, because its CRDs are not installed yet")
 	case !preview.SawCluster:
 		return admission.Denied(status.Shorten(err.Error()))
 	}
@@ -75,4 +79,22 @@ func (v Validator) render(ctx context.Context, watch *watches.Watch, resource *u
 		return admission.Denied(status.Shorten(blind.Error()))
 	}
 	return admission.Denied("the chart refuses these values; its message is withheld, because it depends on what the chart looked up in the cluster")
+}
+
+// awaitsCRDs reports whether the chart may have failed only for want of a CRD that installing it will bring.
+func (v Validator) awaitsCRDs(watch *watches.Watch, resource *unstructured.Unstructured) bool {
+	values, err := watch.Values(resource)
+	if err != nil || watch.CRDs == watches.Skip || !watch.Chart.UsesCapabilities() {
+		return false
+	}
+	files, _ := watch.Chart.CRDs(values)
+	for _, file := range files {
+		definitions, _ := crd.Parse(file.File.Data)
+		for _, definition := range definitions {
+			if _, err := v.APIs.Snapshot().AnyVersion(schema.GroupVersionKind{Group: definition.Spec.Group, Kind: definition.Spec.Names.Kind}); err != nil {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -12,14 +12,20 @@ import (
 // UsesCapabilities reports whether a template asks what the cluster serves.
 func (c *Chart) UsesCapabilities() bool { return c.usesAPIVersions || c.usesKubeVersion }
 
+// TestsFor reports whether the chart may ask if an API group is served.
+func (c *Chart) TestsFor(group string) bool {
+	return c.usesAPIVersions && strings.Contains(c.text, group)
+}
+
 // CapabilitiesDigest fingerprints the part of caps that a render with these
 // encoded values can depend on. Helm does not show which APIs a template tests
 // for, so an API counts if the chart or the values mention its group. Counting
-// all of them would upgrade a chart with random values for every new CRD.
+// all of them would upgrade a chart with random values for every new CRD, as
+// counting the patch version would for every update of the cluster.
 func (c *Chart) CapabilitiesDigest(caps *chartutil.Capabilities, values []byte) string {
 	var relevant []string
 	if c.usesKubeVersion {
-		relevant = append(relevant, caps.KubeVersion.Version)
+		relevant = append(relevant, caps.KubeVersion.Major, caps.KubeVersion.Minor)
 	}
 	if c.usesAPIVersions {
 		mentioned := map[string]bool{}

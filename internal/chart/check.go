@@ -17,7 +17,8 @@ func check(source *helmchart.Chart) error {
 	}
 	for _, required := range source.Metadata.Dependencies {
 		present := func(subchart *helmchart.Chart) bool { return subchart.Name() == required.Name }
-		if !slices.ContainsFunc(source.Dependencies(), present) {
+		isOptional := required.Condition != "" || len(required.Tags) > 0
+		if !isOptional && !slices.ContainsFunc(source.Dependencies(), present) {
 			return fmt.Errorf("dependency %q is missing from charts/; run helm dependency build", required.Name)
 		}
 	}

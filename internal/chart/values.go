@@ -18,7 +18,7 @@ const (
 )
 
 // EncodeValues returns values as canonical JSON, or says which limit they exceed.
-func EncodeValues(values map[string]any) ([]byte, error) {
+func (c *Chart) EncodeValues(values map[string]any) ([]byte, error) {
 	if deeperThan(values, MaxValuesDepth) {
 		return nil, fmt.Errorf("values are nested more than %d levels deep", MaxValuesDepth)
 	}
@@ -29,8 +29,8 @@ func EncodeValues(values map[string]any) ([]byte, error) {
 	if len(encoded) > MaxValuesBytes {
 		return nil, fmt.Errorf("values take %d bytes, and the limit is %d", len(encoded), MaxValuesBytes)
 	}
-	if key := selfRendering(values); key != "" {
-		return nil, fmt.Errorf("the value %s calls tpl and is named by a value that does, which can recurse without end", key)
+	if path := selfRendering(values); path != "" && callsTpl.MatchString(c.text) {
+		return nil, fmt.Errorf("%s calls tpl and is named by a value that does, which can recurse without end", path)
 	}
 	return encoded, nil
 }
@@ -41,28 +41,28 @@ var callsTpl = regexp.MustCompile(`\{\{[^}]*\btpl\b`)
 // include but not tpl, and a stack overflow cannot be recovered from.
 func selfRendering(values map[string]any) string {
 	callers := map[string]string{}
-	var visit func(key string, value any)
-	visit = func(key string, value any) {
+	var visit func(path string, value any)
+	visit = func(path string, value any) {
 		switch value := value.(type) {
 		case map[string]any:
 			for key, item := range value {
-				visit(key, item)
+				visit(path+"."+key, item)
 			}
 		case []any:
 			for _, item := range value {
-				visit(key, item)
+				visit(path, item)
 			}
 		case string:
 			if strings.Contains(value, "tpl") && callsTpl.MatchString(value) {
-				callers[key] += value
+				callers[path] += value
 			}
 		}
 	}
-	visit("", values)
+	visit(".Values", values)
 	text := strings.Join(slices.Collect(maps.Values(callers)), " ")
-	for _, key := range slices.Sorted(maps.Keys(callers)) {
-		if regexp.MustCompile(`[."]` + regexp.QuoteMeta(key) + `\b`).MatchString(text) {
-			return key
+	for _, path := range slices.Sorted(maps.Keys(callers)) {
+		if named, _ := regexp.MatchString(regexp.QuoteMeta(path)+`\b`, text); named {
+			return path
 		}
 	}
 	return ""

@@ -10,10 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientdiscovery "k8s.io/client-go/discovery"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -25,6 +23,7 @@ import (
 	"example.com/webapp-operator/internal/controller"
 	"example.com/webapp-operator/internal/crd"
 	"example.com/webapp-operator/internal/discovery"
+	"example.com/webapp-operator/internal/mirror"
 )
 
 func (f *runFlags) managerOptions() (manager.Options, error) {
@@ -57,10 +56,7 @@ func (f *runFlags) managerOptions() (manager.Options, error) {
 func connect(ctx context.Context, mgr manager.Manager) (cluster controller.Cluster, err error) {
 	config, httpClient := mgr.GetConfig(), mgr.GetHTTPClient()
 	cluster.Config, cluster.HTTP = config, httpClient
-	if cluster.Source.Dynamic, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
-		return cluster, err
-	}
-	if cluster.Source.Metadata, err = metadata.NewForConfigAndClient(config, httpClient); err != nil {
+	if cluster.Source, err = mirror.NewSource(config, httpClient); err != nil {
 		return cluster, err
 	}
 	protobuf := rest.CopyConfig(config)

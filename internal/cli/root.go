@@ -9,6 +9,7 @@ import (
 	"runtime"
 
 	"github.com/spf13/cobra"
+	_ "golang.org/x/crypto/x509roots/fallback"  // The image has no CA roots, and a values schema may refer to a URL.
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // Kubeconfigs may use OIDC.
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 

@@ -25,6 +25,7 @@ type action struct {
 	// kind is empty for a step that is not one of Helm's actions.
 	kind          release.Action
 	circumstances string
+	onlyLookups   bool
 	started       time.Time
 	cancel        context.CancelFunc
 
@@ -53,7 +54,7 @@ func (p *pass) act(ctx context.Context, s step) error {
 		}
 	}
 	kind, work := p.workOf(s)
-	return p.launch(ctx, &action{step: s, kind: kind, circumstances: p.circumstances, started: p.now}, work)
+	return p.launch(ctx, &action{step: s, kind: kind, circumstances: p.circumstances, onlyLookups: p.onlyLookups, started: p.now}, work)
 }
 
 type work func(context.Context, release.Request) release.Result
@@ -183,6 +184,9 @@ func (p *pass) settle(ctx context.Context, a *action) error {
 	m.cleanedUp = m.cleanedUp || a.step == stepUninstall || a.step == stepOrphan
 	if a.result.Deployed != nil {
 		m.setDeployed(a.result.Deployed)
+		if a.onlyLookups {
+			m.churn.record("", "", time.Now())
+		}
 		p.announceDeployed(ctx, a.kind, a.result.Deployed)
 	}
 	return nil

@@ -142,7 +142,14 @@ func (p *pass) observeDeadline() {
 		}
 		return
 	}
-	rolloutIsLate := p.passed(note.Finished.Add(deadline))
+	// Waiting for a Secret says nothing about the revision, so the time starts again when it comes.
+	if p.health.Problem.Reason == status.ConfigMissing || p.memory.status.Ready().Reason == string(status.ConfigMissing) {
+		p.memory.configMissed = p.now
+	}
+	if p.health.Problem.Reason == status.ConfigMissing {
+		return
+	}
+	rolloutIsLate := p.passed(note.Finished.Add(deadline)) && p.passed(p.memory.configMissed.Add(deadline))
 	p.facts.overdue = rolloutIsLate && !p.facts.halfApplied && !p.health.Primary.Stopped && p.isGated(note)
 	if rolloutIsLate && (p.facts.overdue || p.passed(p.unreadySince().Add(deadline))) {
 		p.health.Problem = health.Overdue(p.health.Problem)

@@ -4,10 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/webapp-operator/internal/annotation"
 	"example.com/webapp-operator/internal/child"
@@ -135,13 +135,12 @@ func writeMarks(ctx context.Context, stream resourceStream, resource *mirror.Obj
 		change.Annotations[annotation.Inventory] = new(string(encoded))
 	}
 	patch := change.Patch()
-	patched, err := stream.api.Namespace(resource.Namespace).Patch(ctx, resource.Name, patch.Type, patch.Data, metav1.PatchOptions{FieldManager: child.FieldManager})
+	_, err := stream.write(ctx, stream.request(http.MethodPatch, resource), string(patch.Type), patch.Data)
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return release.ErrStale
 	}
 	if err != nil {
 		return fmt.Errorf("update the resource's finalizer and inventory: %w", err)
 	}
-	stream.Put(patched)
 	return nil
 }

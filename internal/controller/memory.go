@@ -24,6 +24,8 @@ type memory struct {
 	inputsGeneration int64
 	inputsAPIs       *discovery.Snapshot
 	lookups          lookup.Memo
+	// churn counts the upgrades that only a lookup called for.
+	churn contest
 	// polled is when what cannot be watched was last read.
 	polled time.Time
 
@@ -33,6 +35,8 @@ type memory struct {
 	// inventoryChecked is the record for which entries that it does not list were last looked at.
 	inventoryChecked types.UID
 	lastHealthy      int
+	// configMissed is when pods were last known to wait for their configuration.
+	configMissed time.Time
 
 	running    *action
 	setbacks   map[step]*setback

@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/webapp-operator/internal/annotation"
-	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/digest"
 	"example.com/webapp-operator/internal/health"
 	"example.com/webapp-operator/internal/lookup"
@@ -40,6 +39,8 @@ type pass struct {
 	// poll is whether it is time to read again what cannot be watched.
 	poll          bool
 	circumstances string
+	// onlyLookups is whether nothing else calls for an upgrade, and churning whether they do so too often.
+	onlyLookups, churning bool
 
 	// What the report needs beyond the facts.
 	refusal      *status.Problem
@@ -149,7 +150,7 @@ func (r *Reconciler) inputsOf(resource *mirror.Object) (release.Inputs, error) {
 	if err != nil {
 		return release.Inputs{}, err
 	}
-	encoded, err := chart.EncodeValues(values)
+	encoded, err := r.watch.Chart.EncodeValues(values)
 	if err != nil {
 		return release.Inputs{}, err
 	}
@@ -185,7 +186,10 @@ func (p *pass) observeRelease(ctx context.Context) (err error) {
 	f.outdated = note == nil || note.Inputs != p.memory.inputs.Digest
 	if note != nil {
 		f.superseded = f.outdated || note.RetryAsked(p.controls.RetryAt)
-		f.outdated = f.outdated || note.Capabilities != p.memory.inputs.Capabilities
+		// An API that is down at the start must not cost a release the objects that depend on it.
+		if !slices.ContainsFunc(p.APIs.Snapshot().Unknown, p.watch.Chart.TestsFor) {
+			f.outdated = f.outdated || note.Capabilities != p.memory.inputs.Capabilities
+		}
 		f.unfinished, f.held, f.halfApplied = note.Failure != nil || !latest.IsDeployed(), note.Held(), note.Undo != 0
 	}
 	return p.observeHook(ctx)
@@ -204,7 +208,12 @@ func (p *pass) observeDeployment(ctx context.Context) error {
 		attempted = failed.reads
 	}
 	p.declareInterests(slices.Concat(noted, attempted))
-	p.facts.outdated = p.facts.outdated || p.readsChanged(ctx, noted)
+	if p.readsChanged(ctx, noted) {
+		p.facts.outdated, p.onlyLookups = true, !p.facts.superseded
+	}
+	if p.onlyLookups && p.memory.churn.isOn() && !p.passed(p.memory.churn.until) {
+		p.facts.backingOff, p.churning = append(p.facts.backingOff, stepDeploy), true
+	}
 	if p.readsChanged(ctx, attempted) {
 		delete(p.memory.setbacks, stepDeploy)
 	}

@@ -121,7 +121,7 @@ func (p *pass) repaired(ref manifest.Ref, state *childState, outcome drift.Outco
 
 // confirmAlive asks the API server whether the resource is still there and not being deleted.
 func (p *pass) confirmAlive(ctx context.Context) error {
-	live, err := p.stream.api.Namespace(p.resource.Namespace).Get(ctx, p.resource.Name, metav1.GetOptions{})
+	live, err := p.Source.Dynamic.Resource(p.stream.served).Namespace(p.resource.Namespace).Get(ctx, p.resource.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) || err == nil && (live.GetUID() != p.resource.UID || live.GetDeletionTimestamp() != nil) {
 		return release.ErrStale
 	}

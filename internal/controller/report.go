@@ -85,11 +85,13 @@ func (p *pass) releaseProblem() (problem *status.Problem, releaseError string) {
 	case f.lockedByOther:
 		return p.busy(), ""
 	case p.hookProblem != nil:
-		return p.hookProblem, ""
+		return p.withServing(p.hookProblem), ""
 	case failure != nil:
 		return failure, releaseError
 	case !f.outdated && !f.unfinished:
 		return nil, ""
+	case p.churning:
+		return status.Waiting(status.Progressing, "What the chart looks up keeps changing, so upgrades are backing off"), ""
 	case f.paused:
 		return status.Waiting(status.Paused, "The release is not up to date, and will not be while %s is set", annotation.Paused), ""
 	}
@@ -132,10 +134,16 @@ func (p *pass) childProblem() *status.Problem {
 		return p.driftProblem
 	case problem == nil && p.health.Primary.Stopped:
 		return status.Waiting(status.Stopped, "%s is stopped", p.health.Primary.Ref)
-	case problem != nil && problem.Reason == status.ImagePullFailed && p.health.Serving:
-		return status.Failing(problem.Reason, "%s. The old pods are still serving", problem.Message)
-	case problem != nil && problem.Reason == status.ImagePullFailed:
-		return status.Failing(problem.Reason, "%s. No pod is serving", problem.Message)
 	}
-	return problem
+	return p.withServing(problem)
+}
+
+func (p *pass) withServing(problem *status.Problem) *status.Problem {
+	switch {
+	case problem == nil || problem.Reason != status.ImagePullFailed:
+		return problem
+	case p.health.Serving:
+		return status.Failing(problem.Reason, "%s. The old pods are still serving", problem.Message)
+	}
+	return status.Failing(problem.Reason, "%s. No pod is serving", problem.Message)
 }

@@ -5,10 +5,12 @@ import (
 	"maps"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 
+	"example.com/webapp-operator/internal/child"
 	"example.com/webapp-operator/internal/discovery"
 	"example.com/webapp-operator/internal/mirror"
 )
@@ -19,7 +21,21 @@ const waitingPoll = 2 * time.Second
 // resourceStream is the resources of the watch in one namespace, or in all.
 type resourceStream struct {
 	*mirror.Stream
-	api dynamic.NamespaceableResourceInterface
+	source mirror.Source
+	served schema.GroupVersionResource
+}
+
+func (s resourceStream) request(method string, resource *mirror.Object) *rest.Request {
+	return s.source.Request(method, s.served, resource.Namespace).Name(resource.Name)
+}
+
+// write sends a change to the resource, and takes in the answer.
+func (s resourceStream) write(ctx context.Context, request *rest.Request, contentType string, body []byte) (*mirror.Object, error) {
+	answer, err := mirror.Send(ctx, request.Param("fieldManager", child.FieldManager), contentType, body)
+	if err == nil {
+		s.Put(answer)
+	}
+	return answer, err
 }
 
 // watchResources waits for the kind to be served, and mirrors it in each watched namespace.
@@ -63,7 +79,7 @@ func (r *Reconciler) openResources(ctx context.Context, served discovery.Resourc
 		return err
 	}
 	r.mu.Lock()
-	r.resources[namespace] = resourceStream{stream, r.Source.Dynamic.Resource(served.GroupVersionResource)}
+	r.resources[namespace] = resourceStream{stream, r.Source, served.GroupVersionResource}
 	r.mu.Unlock()
 	r.log.Info("Watching resources", "kind", r.watch.GVK.String(), "namespace", namespace, "chart", r.watch.Chart.Name())
 	for _, resource := range stream.List("") {
@@ -74,7 +90,7 @@ func (r *Reconciler) openResources(ctx context.Context, served discovery.Resourc
 
 // priorityOnStart puts a resource that was edited while no operator ran ahead of those that only need a check.
 func priorityOnStart(resource *mirror.Object) int {
-	if stored, _ := storedStatus(resource); resource.DeletionTimestamp != nil || stored.ObservedGeneration != 0 && stored.ObservedGeneration != resource.Generation {
+	if stored := parseStatus(statusJSON(resource)); resource.DeletionTimestamp != nil || stored.ObservedGeneration != 0 && stored.ObservedGeneration != resource.Generation {
 		return priorityChange
 	}
 	return priorityBacklog

@@ -5,30 +5,30 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"example.com/webapp-operator/internal/child"
 	"example.com/webapp-operator/internal/digest"
 	"example.com/webapp-operator/internal/mirror"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/status"
 )
 
-// storedStatus returns the status in a resource, as far as it has our shape, and a digest of it.
-func storedStatus(resource *mirror.Object) (status.Status, string) {
+func statusJSON(resource *mirror.Object) []byte {
 	var raw struct {
 		Status json.RawMessage `json:"status"`
 	}
-	var stored status.Status
-	if json.Unmarshal(resource.JSON, &raw) == nil {
-		_ = json.Unmarshal(raw.Status, &stored)
-	}
-	return stored, digest.Of(raw.Status)
+	_ = json.Unmarshal(resource.JSON, &raw) // It came from the API server.
+	return raw.Status
+}
+
+// parseStatus reads a stored status, as far as it has our shape.
+func parseStatus(stored []byte) (parsed status.Status) {
+	_ = json.Unmarshal(stored, &parsed)
+	return parsed
 }
 
 // recallStatus takes the stored status for the last one, unless it is just what was kept of our last write.
@@ -37,9 +37,9 @@ func (p *pass) recallStatus() {
 	if m.statusVersion == p.resource.ResourceVersion {
 		return
 	}
-	if stored, sum := storedStatus(p.resource); sum != m.stored {
-		m.status, m.stored = stored, sum
-		m.lastHealthy = max(m.lastHealthy, stored.LastHealthyRevision)
+	if stored := statusJSON(p.resource); digest.Of(stored) != m.stored {
+		m.status, m.stored = parseStatus(stored), digest.Of(stored)
+		m.lastHealthy = max(m.lastHealthy, m.status.LastHealthyRevision)
 	}
 	m.statusVersion = p.resource.ResourceVersion
 }
@@ -56,7 +56,7 @@ func (p *pass) writeStatus(ctx context.Context, next status.Status) error {
 	if err != nil {
 		return err
 	}
-	updated, err := p.stream.api.Namespace(p.resource.Namespace).UpdateStatus(ctx, resource, metav1.UpdateOptions{FieldManager: child.FieldManager})
+	kept, err := p.stream.write(ctx, p.stream.request(http.MethodPut, p.resource).SubResource("status"), runtime.ContentTypeJSON, resource)
 	switch {
 	case apierrors.IsConflict(err):
 		return release.ErrStale
@@ -65,12 +65,7 @@ func (p *pass) writeStatus(ctx context.Context, next status.Status) error {
 	case err != nil:
 		return fmt.Errorf("write the status: %w", err)
 	default:
-		kept, err := mirror.Trim(updated, mirror.Whole)
-		if err != nil {
-			return err
-		}
-		p.stream.Put(kept)
-		_, m.stored = storedStatus(kept)
+		m.stored = digest.Of(statusJSON(kept))
 		m.statusVersion = kept.ResourceVersion
 	}
 	p.announceChange(m.status.Ready(), next)
@@ -79,7 +74,7 @@ func (p *pass) writeStatus(ctx context.Context, next status.Status) error {
 }
 
 // withStatus lays ours over the resource's status, whose other fields are someone else's.
-func withStatus(resource *mirror.Object, next status.Status) (*unstructured.Unstructured, error) {
+func withStatus(resource *mirror.Object, next status.Status) ([]byte, error) {
 	decoded, err := resource.Unstructured()
 	if err != nil {
 		return nil, err
@@ -97,5 +92,5 @@ func withStatus(resource *mirror.Object, next status.Status) (*unstructured.Unst
 	}
 	maps.Copy(merged, fields)
 	decoded.Object["status"] = merged
-	return decoded, nil
+	return json.Marshal(decoded.Object)
 }

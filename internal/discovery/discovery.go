@@ -3,6 +3,7 @@
 package discovery
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,6 +28,8 @@ type Resource struct {
 // Snapshot is what the cluster served at one time. It never changes.
 type Snapshot struct {
 	Capabilities *chartutil.Capabilities
+	// Unknown lists the groups that have not answered since the start. They are missing from Capabilities.
+	Unknown []string
 
 	lists     map[string]*metav1.APIResourceList
 	exact     map[schema.GroupVersionKind]Resource
@@ -94,7 +97,7 @@ func (c *Cache) Refresh(maxAge time.Duration) error {
 	}
 	c.fetched = time.Now()
 	if old := c.Snapshot(); old != nil && old.Capabilities.KubeVersion == next.Capabilities.KubeVersion &&
-		slices.Equal(old.Capabilities.APIVersions, next.Capabilities.APIVersions) {
+		slices.Equal(old.Capabilities.APIVersions, next.Capabilities.APIVersions) && slices.Equal(old.Unknown, next.Unknown) {
 		return nil
 	}
 	c.current.Store(next)
@@ -114,19 +117,24 @@ func (c *Cache) fetch() (*Snapshot, error) {
 	if err != nil && !isPartial {
 		return nil, err
 	}
-	// An aggregated API that is down has not gone away.
-	if old := c.Snapshot(); isPartial && old != nil {
+	var unknown []string
+	if isPartial {
+		// An aggregated API that is down has not gone away.
+		old := cmp.Or(c.Snapshot(), &Snapshot{})
 		for groupVersion := range partial.Groups {
 			if list := old.List(groupVersion.String()); list != nil {
 				lists = append(lists, list)
+			} else {
+				unknown = append(unknown, groupVersion.Group)
 			}
 		}
 	}
-	return NewSnapshot(chartutil.KubeVersion{Version: version.GitVersion, Major: version.Major, Minor: version.Minor}, lists), nil
+	snapshot := newSnapshot(chartutil.KubeVersion{Version: version.GitVersion, Major: version.Major, Minor: version.Minor}, lists)
+	snapshot.Unknown = slices.Sorted(slices.Values(unknown))
+	return snapshot, nil
 }
 
-// NewSnapshot indexes what discovery returned.
-func NewSnapshot(version chartutil.KubeVersion, lists []*metav1.APIResourceList) *Snapshot {
+func newSnapshot(version chartutil.KubeVersion, lists []*metav1.APIResourceList) *Snapshot {
 	s := &Snapshot{
 		lists:     map[string]*metav1.APIResourceList{},
 		exact:     map[schema.GroupVersionKind]Resource{},

@@ -17,8 +17,8 @@ const (
 	laterLook = 2 * time.Second
 )
 
-// Follow keeps the snapshot current until ctx ends, by watching CRDs. Without
-// the right to do that it refreshes every period, or never if that is zero.
+// Follow keeps the snapshot current until ctx ends, by watching CRDs. Without the right
+// to do that, or while a group has not answered, it refreshes every period unless that is zero.
 func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Duration) {
 	log := logr.FromContextOrDiscard(ctx)
 	refresh := func(context.Context) {
@@ -44,6 +44,9 @@ func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Du
 	refresh(ctx) // A CRD may have come since the first snapshot.
 	var quick, later <-chan time.Time
 	for {
+		if later == nil && len(c.Snapshot().Unknown) > 0 && period > 0 {
+			later = time.After(period)
+		}
 		select {
 		case <-ctx.Done():
 			return
@@ -55,6 +58,7 @@ func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Du
 			quick = nil
 			refresh(ctx)
 		case <-later:
+			later = nil
 			refresh(ctx)
 		}
 	}

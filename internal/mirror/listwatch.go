@@ -81,7 +81,7 @@ func (l *listWatch) page(ctx context.Context, options metav1.ListOptions) (runti
 func (l *listWatch) watch(ctx context.Context, options metav1.ListOptions) (events watch.Interface, err error) {
 	defer func() { l.report(ctx, err) }()
 	if l.query.Detail == Whole {
-		return l.source.Dynamic.Resource(l.query.Resource).Namespace(l.query.Namespace).Watch(ctx, l.narrow(options))
+		return l.source.watchWhole(ctx, l.query, l.narrow(options))
 	}
 	return l.source.Metadata.Resource(l.query.Resource).Namespace(l.query.Namespace).Watch(ctx, l.narrow(options))
 }

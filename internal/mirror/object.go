@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 )
 
@@ -68,9 +69,10 @@ func Trim(obj metav1.Object, detail Detail) (*Object, error) {
 // Unstructured decodes an object that is kept whole.
 func (o *Object) Unstructured() (*unstructured.Unstructured, error) {
 	decoded := &unstructured.Unstructured{}
-	if err := decoded.UnmarshalJSON(o.JSON); err != nil {
+	if err := utiljson.Unmarshal(o.JSON, &decoded.Object); err != nil {
 		return nil, fmt.Errorf("decode %s: %w", o.Name, err)
 	}
+	decoded.SetManagedFields(nil)
 	return decoded, nil
 }
 

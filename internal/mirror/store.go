@@ -70,10 +70,6 @@ func (s *store) trim(item any) (*Object, error) {
 	case *Object:
 		return obj, nil
 	case metav1.Object:
-		// The watch echoes our own writes, which are already trimmed.
-		if known := s.get(obj.GetNamespace(), obj.GetName()); known != nil && known.ResourceVersion == obj.GetResourceVersion() {
-			return known, nil
-		}
 		return Trim(obj, s.query.Detail)
 	}
 	return nil, fmt.Errorf("cannot mirror a %T", item)

@@ -10,16 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
 )
-
-// Source is the cluster that streams read from.
-type Source struct {
-	Dynamic  dynamic.Interface
-	Metadata metadata.Interface
-}
 
 // Query says what a stream holds.
 type Query struct {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	goyaml "go.yaml.in/yaml/v2"
 	"sigs.k8s.io/yaml"
 )
 
@@ -159,32 +160,47 @@ func isWordByte(text string, i int) bool {
 	return '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
 }
 
-var documentStart = regexp.MustCompile(`(?m)^---[ \t]*(\n|$)(# Source: .*\n)?`)
+// splitDocuments cuts a manifest into documents, and the separators and source comments before them.
+func splitDocuments(text string) (heads, documents []string) {
+	head, body, offset := 0, 0, 0
+	for line := range strings.Lines(text) {
+		switch {
+		case strings.TrimRight(line, " \t\r\n") == "---":
+			heads, documents = append(heads, text[head:body]), append(documents, text[body:offset])
+			head, body = offset, offset+len(line)
+		case offset == body && strings.HasPrefix(line, "# Source: "):
+			body += len(line)
+		}
+		offset += len(line)
+	}
+	return append(heads, text[head:body]), append(documents, text[body:])
+}
 
 // Manifest returns a rendered manifest with the data of its Secrets masked,
 // there and wherever else it was copied to. Other documents keep their text.
 func (s *Secrets) Manifest(text string) string {
-	starts, documents := documentStart.FindAllString(text, -1), documentStart.Split(text, -1)
-	for i, document := range documents {
-		if !strings.Contains(document, "Secret") {
-			continue
-		}
-		var content map[string]any
-		if err := yaml.Unmarshal([]byte(document), &content); err != nil {
-			documents[i] = "# " + Mask + "\n"
-		} else if s.MaskObject(content) {
-			masked, _ := yaml.Marshal(content) // It was just decoded.
-			documents[i] = string(masked)
-		}
-	}
+	heads, documents := splitDocuments(text)
 	var out strings.Builder
 	for i, document := range documents {
-		out.WriteString(s.mask(document, false))
-		if i < len(starts) {
-			out.WriteString(starts[i])
-		}
+		out.WriteString(heads[i])
+		out.WriteString(s.maskDocument(document))
 	}
-	return out.String()
+	return s.mask(out.String(), false)
+}
+
+func (s *Secrets) maskDocument(document string) string {
+	if !strings.Contains(document, "Secret") {
+		return document
+	}
+	var content map[string]any
+	if err := yaml.Unmarshal([]byte(document), &content); err != nil {
+		return "# " + Mask + "\n"
+	}
+	if !s.MaskObject(content) {
+		return document
+	}
+	masked, _ := goyaml.Marshal(content) // It was just decoded.
+	return string(masked)
 }
 
 // MaskObject masks the data of a Secret, or of those in a List, and remembers

@@ -50,6 +50,8 @@ func (a *applier) check(ctx context.Context, hooksToCome bool) error {
 		case err == nil:
 		case apierrors.IsNotFound(err), obj.Is("", "Pod") && apierrors.IsForbidden(err):
 			// It needs a namespace, a role or an account that an earlier object brings.
+		case apierrors.IsInternalError(err) && strings.Contains(err.Error(), "failed calling webhook"):
+			// That is no verdict, and this may be the upgrade that repairs the webhook.
 		case hooksToCome && isImmutable(err):
 			a.recheck = true
 		default:

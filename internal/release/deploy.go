@@ -198,8 +198,8 @@ func (r *run) amendment(rel *helmrelease.Release) *Note {
 // takeover notes a release that the SDK or the helm CLI made, if it is what would be deployed now.
 func (r *run) takeover(latest *Record, rel *helmrelease.Release) *Note {
 	stored := r.store.bodies[latest.Revision]
-	// A chart with random values never renders the same twice.
-	matches := sameJSON(stored.Chart, rel.Chart) && sameJSON(stored.Config, rel.Config) || stored.Manifest == rel.Manifest
+	// A record holds no subcharts and no lookups, so its chart and values decide only where the output cannot.
+	matches := stored.Manifest == rel.Manifest || sameJSON(stored.Chart, rel.Chart) && sameJSON(stored.Config, rel.Config) && !r.rendersAgainAs(rel)
 	if !latest.IsDeployed() || !matches {
 		return nil
 	}
@@ -210,6 +210,13 @@ func (r *run) takeover(latest *Record, rel *helmrelease.Release) *Note {
 		note.Action = Install
 	}
 	return &note
+}
+
+// rendersAgainAs reports whether a second render gives the same manifest, which it does not for a chart with random values.
+func (r *run) rendersAgainAs(rel *helmrelease.Release) bool {
+	previewer := Previewer{APIs: r.lookups.APIs, Lookups: r.lookups.Client, IsUpgrade: true}
+	again, err := previewer.dryRun(r.ctx, r.client.Watch.Chart, chart.CopyValues(r.Inputs.Values), r.lookups)
+	return err == nil && again.Manifest == rel.Manifest
 }
 
 func sameJSON(a, b any) bool {

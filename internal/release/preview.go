@@ -85,7 +85,7 @@ func (p Previewer) Render(ctx context.Context, watch *watches.Watch, resource *u
 }
 
 func (p Previewer) dryRun(ctx context.Context, source *chart.Chart, values map[string]any, lookups *lookup.Recorder) (*helmrelease.Release, error) {
-	if _, err := chart.EncodeValues(values); err != nil {
+	if _, err := source.EncodeValues(values); err != nil {
 		return nil, err
 	}
 	validated, err := source.Validate(values)

@@ -114,7 +114,7 @@ func TestOverrides(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, _ := chart.EncodeValues(values); string(got) != c.want {
+		if got, _ := file.Watches[0].Chart.EncodeValues(values); string(got) != c.want {
 			t.Errorf("%s over %s is %s, want %s", c.overrides, c.spec, got, c.want)
 		}
 	}

@@ -98,7 +98,7 @@ func (a *arena) addSecrets(ctx context.Context, count int) error {
 	})
 }
 
-// takeRequests counts the measured user's finished requests since the last call.
+// takeRequests counts the measured user's requests since the last call, a watch when it opens.
 func (a *arena) takeRequests() (all, writes float64, err error) {
 	file, err := os.Open(a.AuditLog)
 	if err != nil {
@@ -109,9 +109,12 @@ func (a *arena) takeRequests() (all, writes float64, err error) {
 	text = text[:bytes.LastIndexByte(text, '\n')+1]
 	a.audited += int64(len(text))
 	for line := range bytes.Lines(text) {
-		var entry struct{ Verb string }
+		var entry struct{ Verb, Stage string }
 		if err := json.Unmarshal(line, &entry); err != nil {
 			return 0, 0, err
+		}
+		if entry.Verb == "watch" && entry.Stage != "ResponseStarted" {
+			continue
 		}
 		if all++; entry.Verb != "get" && entry.Verb != "list" && entry.Verb != "watch" {
 			writes++

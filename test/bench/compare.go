@@ -54,7 +54,7 @@ func measure(ctx context.Context, o options, contender string) (figures, error) 
 		if t.arena = a; contender == "floor" {
 			return t.floor(ctx)
 		}
-		return t.through(ctx, t.installing, t.upgrading, t.idling, t.drifting, t.peaking, t.restarting)
+		return t.through(ctx, t.installing, t.upgrading, t.idling, t.drifting, t.peaking, t.restarting, t.peaking)
 	})
 }
 
@@ -106,6 +106,7 @@ func (t *trial) installing(ctx context.Context) error {
 		return err
 	}
 	t.figures[installTime] = took.Seconds()
+	t.operator.drain(ctx)
 	t.figures[installRequests], _, err = t.spent(ctx, settle)
 	t.figures[installCPU] = milliseconds(t.operator.cpu()-cpu) / float64(t.releases)
 	return errors.Join(err, t.verify(ctx, t.releases, "v1"))
@@ -117,6 +118,7 @@ func (t *trial) upgrading(ctx context.Context) error {
 		return err
 	}
 	t.figures[upgradeTime] = took.Seconds()
+	t.operator.drain(ctx)
 	t.figures[upgradeRequests], _, err = t.spent(ctx, settle)
 	return errors.Join(err, t.verify(ctx, t.releases, "v2"))
 }

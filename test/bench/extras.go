@@ -50,6 +50,8 @@ func measureWebApps(ctx context.Context, o options) error {
 
 const (
 	editAfterRestart = "One edit, during the re-check after a restart (s)"
+	leftToCheck      = "Releases then still to check"
+	leftToUpgrade    = "Releases then still to upgrade"
 	recheckTime      = "That re-check (s)"
 	editInNewChart   = "One edit, during the upgrade to a new chart (s)"
 	newChartTime     = "That upgrade (s)"
@@ -70,12 +72,12 @@ func measureScale(ctx context.Context, o options) error {
 		}
 		titles, columns = append(titles, fmt.Sprintf("%d releases", releases)), append(columns, t.figures)
 	}
-	printColumns(titles, append(rows[:len(rows):len(rows)], editAfterRestart, recheckTime, editInNewChart, newChartTime), columns...)
+	printColumns(titles, append(rows[:len(rows):len(rows)], editAfterRestart, leftToCheck, recheckTime, editInNewChart, leftToUpgrade, newChartTime), columns...)
 	return nil
 }
 
 func (t *trial) editingAfterRestart(ctx context.Context) (err error) {
-	t.figures[editAfterRestart], t.figures[recheckTime], err = t.editDuringBacklog(ctx, chartDir(), "v3", func() error {
+	t.figures[editAfterRestart], t.figures[leftToCheck], t.figures[recheckTime], err = t.editDuringBacklog(ctx, chartDir(), "v3", func() error {
 		return t.operator.awaitPasses(ctx, t.releases)
 	})
 	return err
@@ -89,29 +91,35 @@ func (t *trial) editingInNewChart(ctx context.Context) (err error) {
 	if err := os.WriteFile(filepath.Join(newChart, "Chart.yaml"), []byte("{apiVersion: v2, name: bench, version: 2.0.0}"), 0o600); err != nil {
 		return err
 	}
-	t.figures[editInNewChart], t.figures[newChartTime], err = t.editDuringBacklog(ctx, newChart, "v4", func() error {
+	t.figures[editInNewChart], t.figures[leftToUpgrade], t.figures[newChartTime], err = t.editDuringBacklog(ctx, newChart, "v4", func() error {
 		return until(ctx, func() (bool, error) {
-			return t.operator.metric("helm_operator_actions_total") >= float64(t.releases), nil
+			return t.operator.metric("helm_operator_actions_total", `result="success"`) >= float64(t.releases), nil
 		})
 	})
 	return err
 }
 
 // editDuringBacklog restarts the operator, and edits one resource as soon as it is at work.
-func (t *trial) editDuringBacklog(ctx context.Context, chart, version string, awaitBacklog func() error) (edit, backlog float64, err error) {
+func (t *trial) editDuringBacklog(ctx context.Context, chart, version string, awaitBacklog func() error) (edit, left, backlog float64, err error) {
 	log.Print("  Editing during a backlog")
 	if err := errors.Join(t.operator.Kill(), t.startOperator(ctx, chart)); err != nil {
-		return 0, 0, err
+		return 0, 0, 0, err
 	}
 	began := time.Now()
 	if err := t.operator.awaitPasses(ctx, 1); err != nil {
-		return 0, 0, err
+		return 0, 0, 0, err
 	}
 	took, err := t.timeUntil(ctx, benches, 1, reportsVersion(version), func() error { return t.setVersion(ctx, benches, "spec", t.releases-1, version) })
-	if err == nil {
-		err = awaitBacklog()
+	if err != nil {
+		return 0, 0, 0, err
 	}
-	return took.Seconds(), time.Since(began).Seconds(), err
+	left = t.operator.metric("workqueue_depth")
+	if err := awaitBacklog(); err != nil {
+		return 0, 0, 0, err
+	}
+	backlog = time.Since(began).Seconds()
+	_, err = t.timeUntil(ctx, benches, 1, reportsVersion("v2"), func() error { return t.setVersion(ctx, benches, "spec", t.releases-1, "v2") })
+	return took.Seconds(), left, backlog, errors.Join(err, t.verify(ctx, t.releases, "v2"))
 }
 
 // measureSecrets installs beside the usual number of unrelated Secrets and ten times that, without a lookup of a Secret and with one.

@@ -60,7 +60,7 @@ func (a *arena) start(ctx context.Context, program, chart string, args ...string
 }
 
 // metric sums the series of a metric. It is zero if the operator does not answer.
-func (o *operator) metric(name string) (total float64) {
+func (o *operator) metric(name string, label ...string) (total float64) {
 	response, err := http.Get("http://" + o.metrics + "/metrics")
 	if err != nil {
 		return 0
@@ -68,7 +68,7 @@ func (o *operator) metric(name string) (total float64) {
 	defer response.Body.Close()
 	page, _ := io.ReadAll(response.Body)
 	for line := range strings.Lines(string(page)) {
-		if fields := strings.Fields(line); strings.HasPrefix(line, name+"{") {
+		if fields := strings.Fields(line); strings.HasPrefix(line, name+"{") && strings.Contains(line, strings.Join(label, "")) {
 			value, _ := strconv.ParseFloat(fields[len(fields)-1], 64)
 			total += value
 		}
@@ -79,6 +79,14 @@ func (o *operator) metric(name string) (total float64) {
 // awaitPasses waits until the operator has looked at so many resources.
 func (o *operator) awaitPasses(ctx context.Context, count int) error {
 	return until(ctx, func() (bool, error) { return o.metric("controller_runtime_reconcile_total") >= float64(count), nil })
+}
+
+// drain waits until the queue is empty, so that what one stage set off does not slow the next.
+// It gives up after a minute: an operator that re-checks everything each period may never get there.
+func (o *operator) drain(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	_ = until(ctx, func() (bool, error) { return o.metric("workqueue_depth") == 0, nil })
 }
 
 // cpu returns the time that the process has run. The scheduler's count is finer than the ticks in stat.

@@ -48,7 +48,7 @@ type Cluster struct {
 	// Config and Kubeconfig are the administrator's. No client made from Config is rate-limited.
 	Config     *rest.Config
 	Kubeconfig string
-	// AuditLog has a JSON line, at the Metadata level, for each finished request of Options.AuditUsers.
+	// AuditLog has a JSON line, at the Metadata level, for each finished request of Options.AuditUsers, and each watch that they open.
 	AuditLog string
 
 	options   Options

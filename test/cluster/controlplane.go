@@ -112,7 +112,7 @@ func (c *Cluster) configureAudit() (flags []string, err error) {
 	}
 	policy, err := json.Marshal(auditv1.Policy{
 		TypeMeta:   metav1.TypeMeta{APIVersion: auditv1.SchemeGroupVersion.String(), Kind: "Policy"},
-		OmitStages: []auditv1.Stage{auditv1.StageRequestReceived, auditv1.StageResponseStarted},
+		OmitStages: []auditv1.Stage{auditv1.StageRequestReceived},
 		Rules:      []auditv1.PolicyRule{{Level: auditv1.LevelMetadata, Users: c.options.AuditUsers}},
 	})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -237,4 +238,17 @@ func TestOneResourceCannotHoldUpAnother(t *testing.T) {
 	w.deploy("well", nil, configMapTemplate)
 	w.AwaitReason(hung, status.HookRunning)
 	w.expect("the failed resources", w.operator.Metric("helm_operator_resources", `phase="Failed"`), 3)
+}
+
+func TestRolloutThatWaitsForItsConfigurationIsNotUndone(t *testing.T) {
+	w := newWorld(t)
+	ref := w.deploy("app", nil, deploymentTemplate)
+	w.change(ref, values{"image": "manual"})
+	w.setPod(client.MatchingLabels{"app": "app"}, corev1.PodPending,
+		corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CreateContainerConfigError", Message: `secret "db" not found`}})
+	w.AwaitReason(ref, status.ConfigMissing, `secret "db"`)
+	w.Annotate(ref, annotation.ProgressDeadline, "1ms")
+	w.operator.Pass(ref)
+	w.expect("the phase", w.AwaitReason(ref, status.ConfigMissing).Phase, status.Pending)
+	w.expect("the history", w.History("app"), "1:superseded 2:deployed")
 }

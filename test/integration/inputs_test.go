@@ -179,3 +179,13 @@ func TestValuesBeyondTheLimitsAreRefused(t *testing.T) {
 	w.expectField(configMap("app"), "data.value", "kept")
 	w.expect("the history", w.History("app"), "1:deployed")
 }
+
+func TestLookupsThatFeedEachOtherBackOff(t *testing.T) {
+	w := newWorld(t)
+	restless := `{{ $_ := lookup "v1" "ConfigMap" .Release.Namespace "" }}` + strings.Replace(configMapTemplate, ".Values.value", "randAlphaNum 20", 1)
+	a, b := w.create("a", nil, restless), w.create("b", nil, restless)
+	w.Eventually(func() error {
+		messages := w.Field(a, "status.conditions.0.message") + w.Field(b, "status.conditions.0.message")
+		return harness.Expect("whether either is backing off: "+messages, strings.Contains(messages, "upgrades are backing off"), true)
+	})
+}

@@ -134,3 +134,17 @@ func TestDamagedRecordIsNamedAndDoesNotBlockDeletion(t *testing.T) {
 func crdOf(kind string) harness.Ref {
 	return harness.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: strings.ToLower(kind) + "s.test.example.com"}
 }
+
+func TestAdoptionUpgradesOnlyForARealChange(t *testing.T) {
+	w := newWorld(t)
+	adopt := map[string]string{annotation.Adopt: "true"}
+	random := strings.Replace(configMapTemplate, ".Values.value", "randAlphaNum 20", 1)
+	w.helmDeploy("random", nil, random)
+	w.AwaitReason(w.createAs(widget("random"), adopt, nil, random), status.Healthy)
+	w.expect("the history", w.History("random"), "1:deployed")
+
+	w.helmDeploy("app", nil, copiesSource)
+	w.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: source}, data: {value: since}}")
+	w.createAs(widget("app"), adopt, nil, copiesSource)
+	w.AwaitField(configMap("app"), "data.value", "since")
+}

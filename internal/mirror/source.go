@@ -1,0 +1,123 @@
+package mirror
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+)
+
+// Source is the cluster that streams read from.
+//
+// Watch events and the answers to writes are most of what the operator reads.
+// The dynamic client would decode each into maps, in several passes, only for
+// the mirror to encode it again; so these come as JSON, and stay that.
+type Source struct {
+	Dynamic  dynamic.Interface
+	Metadata metadata.Interface
+	rest     rest.Interface
+}
+
+// NewSource returns a source whose clients share one connection.
+func NewSource(config *rest.Config, httpClient *http.Client) (Source, error) {
+	client, err := rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(config), httpClient)
+	if err != nil {
+		return Source{}, err
+	}
+	metadataClient, err := metadata.NewForConfigAndClient(config, httpClient)
+	return Source{Dynamic: dynamic.New(client), Metadata: metadataClient, rest: client}, err
+}
+
+// Request starts a request to a resource, in a namespace if one is given.
+func (s Source) Request(method string, resource schema.GroupVersionResource, namespace string) *rest.Request {
+	root := "/apis/" + resource.Group
+	if resource.Group == "" {
+		root = "/api"
+	}
+	return s.rest.Verb(method).AbsPath(root, resource.Version).NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource)
+}
+
+// Send makes a request with a body, and returns the object that answers it.
+func Send(ctx context.Context, request *rest.Request, contentType string, body []byte) (*Object, error) {
+	result := request.SetHeader("Content-Type", contentType).Body(body).Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	answer, _ := result.Raw()
+	return decode(answer)
+}
+
+// decode keeps an object whole, and reads only its metadata.
+func decode(data []byte) (*Object, error) {
+	var head struct {
+		Metadata struct {
+			metav1.ObjectMeta
+			ManagedFields json.RawMessage `json:"managedFields"`
+		} `json:"metadata"`
+	}
+	if err := json.Unmarshal(data, &head); err != nil {
+		return nil, err
+	}
+	if managed := head.Metadata.ManagedFields; managed != nil {
+		data = bytes.Replace(data, slices.Concat([]byte(`"managedFields":`), managed), []byte(`"managedFields":null`), 1)
+	}
+	return &Object{ObjectMeta: head.Metadata.ObjectMeta, JSON: data}, nil
+}
+
+func (s Source) watchWhole(ctx context.Context, query Query, options metav1.ListOptions) (watch.Interface, error) {
+	options.Watch = true
+	body, err := s.Request(http.MethodGet, query.Resource, query.Namespace).
+		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reporter := apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")
+	return watch.NewStreamWatcher(eventDecoder{bufio.NewReader(body), body}, reporter), nil
+}
+
+// eventDecoder reads a watch, which the API server writes as one line for each event.
+type eventDecoder struct {
+	lines *bufio.Reader
+	body  io.Closer
+}
+
+func (d eventDecoder) Close() { _ = d.body.Close() }
+
+func (d eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
+	line, err := d.lines.ReadBytes('\n')
+	if err != nil {
+		return "", nil, io.EOF // However the connection ended, the reflector resumes from the last event.
+	}
+	return decodeEvent(line)
+}
+
+func decodeEvent(line []byte) (watch.EventType, runtime.Object, error) {
+	event, object, isUsual := bytes.Cut(bytes.TrimSpace(line), []byte(`","object":`))
+	event, hasType := bytes.CutPrefix(event, []byte(`{"type":"`))
+	if object = bytes.TrimSuffix(object, []byte("}")); !isUsual || !hasType {
+		var envelope metav1.WatchEvent
+		if err := json.Unmarshal(line, &envelope); err != nil {
+			return "", nil, errors.New("a watch event is not JSON")
+		}
+		event, object = []byte(envelope.Type), envelope.Object.Raw
+	}
+	if watch.EventType(event) == watch.Error {
+		var status metav1.Status
+		return watch.Error, &status, json.Unmarshal(object, &status)
+	}
+	obj, err := decode(object)
+	return watch.EventType(event), obj, err
+}
