@@ -6,12 +6,14 @@ package child
 import (
 	"context"
 	"fmt"
+	"net/http"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/dynamic"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/webapp-operator/internal/discovery"
 	"example.com/webapp-operator/internal/manifest"
@@ -23,8 +25,8 @@ const FieldManager = "helm-operator"
 
 // Client reaches the children of one watch.
 type Client struct {
-	Dynamic dynamic.Interface
-	APIs    *discovery.Cache
+	mirror.Source
+	APIs *discovery.Cache
 	// Children mirrors objects with the chart's label. It is nil if they are not to be watched.
 	Children *mirror.Set
 	// Autoscalers mirrors every HorizontalPodAutoscaler, ours or not.
@@ -48,22 +50,18 @@ func (c Client) Stream(ref manifest.Ref) (*mirror.Stream, error) {
 	return c.Children.Stream(resource.GroupVersionResource, ref.Namespace)
 }
 
-// Resource returns the endpoint of ref's kind and namespace.
-func (c Client) Resource(ref manifest.Ref) (dynamic.ResourceInterface, error) {
-	resource, err := c.APIs.Snapshot().AnyVersion(ref.GVK())
-	if err != nil {
-		return nil, err
-	}
-	return c.Dynamic.Resource(resource.GroupVersionResource).Namespace(ref.Namespace), nil
-}
-
 // Get asks the API server. It returns nil if the object, or its whole kind, is not there.
 func (c Client) Get(ctx context.Context, ref manifest.Ref) (*unstructured.Unstructured, error) {
-	live, err := c.do("read", ref, func(api dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
-		return api.Get(ctx, ref.Name, metav1.GetOptions{})
+	var live *unstructured.Unstructured
+	err := c.do("read", ref, func(resource schema.GroupVersionResource) (err error) {
+		live, err = c.Dynamic.Resource(resource).Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+		return err
 	})
 	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 		return nil, nil
+	}
+	if err == nil {
+		c.remember(ref, live)
 	}
 	return live, err
 }
@@ -79,32 +77,33 @@ func (c Client) Find(ctx context.Context, ref manifest.Ref) (*unstructured.Unstr
 }
 
 // Create makes an object.
-func (c Client) Create(ctx context.Context, ref manifest.Ref, desired *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	return c.do("create", ref, func(api dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
-		return api.Create(ctx, desired, metav1.CreateOptions{FieldManager: FieldManager, DryRun: c.dryRun})
-	})
+func (c Client) Create(ctx context.Context, ref manifest.Ref, desired *unstructured.Unstructured) (*mirror.Object, error) {
+	body, err := desired.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return c.write(ctx, "create", http.MethodPost, ref, runtime.ContentTypeJSON, body)
 }
 
 // Patch changes an object.
-func (c Client) Patch(ctx context.Context, ref manifest.Ref, patch Patch) (*unstructured.Unstructured, error) {
-	return c.do("patch", ref, func(api dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
-		return api.Patch(ctx, ref.Name, patch.Type, patch.Data, metav1.PatchOptions{FieldManager: FieldManager, DryRun: c.dryRun})
-	})
+func (c Client) Patch(ctx context.Context, ref manifest.Ref, patch Patch) (*mirror.Object, error) {
+	return c.write(ctx, "patch", http.MethodPatch, ref, string(patch.Type), patch.Data)
 }
 
 // Replace overwrites live, as helm's --force does.
 func (c Client) Replace(ctx context.Context, ref manifest.Ref, desired, live *unstructured.Unstructured) error {
 	desired.SetResourceVersion(live.GetResourceVersion())
-	_, err := c.do("replace", ref, func(api dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
-		return api.Update(ctx, desired, metav1.UpdateOptions{FieldManager: FieldManager, DryRun: c.dryRun})
-	})
+	body, err := desired.MarshalJSON()
+	if err == nil {
+		_, err = c.write(ctx, "replace", http.MethodPut, ref, runtime.ContentTypeJSON, body)
+	}
 	return err
 }
 
 // Delete deletes live, and no later object of its name. It need not exist.
 func (c Client) Delete(ctx context.Context, ref manifest.Ref, live metav1.Object) error {
-	_, err := c.do("delete", ref, func(api dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
-		return nil, api.Delete(ctx, ref.Name, metav1.DeleteOptions{
+	err := c.do("delete", ref, func(resource schema.GroupVersionResource) error {
+		return c.Dynamic.Resource(resource).Namespace(ref.Namespace).Delete(ctx, ref.Name, metav1.DeleteOptions{
 			Preconditions:     metav1.NewUIDPreconditions(string(live.GetUID())),
 			PropagationPolicy: new(metav1.DeletePropagationBackground),
 			DryRun:            c.dryRun,
@@ -116,21 +115,50 @@ func (c Client) Delete(ctx context.Context, ref manifest.Ref, live metav1.Object
 	return err
 }
 
-func (c Client) do(verb string, ref manifest.Ref, call func(dynamic.ResourceInterface) (*unstructured.Unstructured, error)) (*unstructured.Unstructured, error) {
-	api, err := c.Resource(ref)
-	if err != nil {
-		return nil, fmt.Errorf("%s %s: %w", verb, ref, err)
-	}
-	answer, err := call(api)
-	if err != nil {
-		return nil, fmt.Errorf("%s %s: %w", verb, ref, err)
-	}
-	if answer != nil && c.dryRun == nil {
-		if stream, _ := c.Stream(ref); stream != nil {
-			stream.Put(answer)
+func (c Client) write(ctx context.Context, verb, method string, ref manifest.Ref, contentType string, body []byte) (answer *mirror.Object, err error) {
+	err = c.do(verb, ref, func(resource schema.GroupVersionResource) (err error) {
+		request := c.Request(method, resource, ref.Namespace).Param("fieldManager", FieldManager)
+		if method != http.MethodPost {
+			request.Name(ref.Name)
 		}
+		for _, stages := range c.dryRun {
+			request.Param("dryRun", stages)
+		}
+		answer, err = mirror.Send(ctx, request, contentType, body)
+		return err
+	})
+	if err == nil {
+		c.remember(ref, answer)
 	}
-	return answer, nil
+	return answer, err
+}
+
+func (c Client) do(verb string, ref manifest.Ref, call func(schema.GroupVersionResource) error) error {
+	resource, err := c.APIs.Snapshot().AnyVersion(ref.GVK())
+	if err == nil {
+		err = call(resource.GroupVersionResource)
+	}
+	if err != nil {
+		return fmt.Errorf("%s %s: %w", verb, ref, err)
+	}
+	return nil
+}
+
+func (c Client) remember(ref manifest.Ref, answer metav1.Object) {
+	if c.dryRun != nil {
+		return
+	}
+	if stream, _ := c.Stream(ref); stream != nil {
+		stream.Put(answer)
+	}
+}
+
+// Decoded decodes the answer to a write.
+func Decoded(answer *mirror.Object, err error) (*unstructured.Unstructured, error) {
+	if err != nil {
+		return nil, err
+	}
+	return answer.Unstructured()
 }
 
 // Read is Get, with the object as the mirror would hold it.

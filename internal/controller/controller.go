@@ -127,13 +127,13 @@ func (r *Reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 	newSet := func(query mirror.Query, onChange func(schema.GroupResource, *mirror.Object, *mirror.Object)) *mirror.Set {
 		return r.Source.NewSet(r.lifetime, query, len(r.Namespaces) == 0, onChange)
 	}
-	r.children = child.Client{Dynamic: r.Source.Dynamic, APIs: r.APIs, Autoscalers: newSet(mirror.Query{}, r.autoscalerChanged)}
+	r.children = child.Client{Source: r.Source, APIs: r.APIs, Autoscalers: newSet(mirror.Query{}, r.autoscalerChanged)}
 	if r.watch.WatchChildren {
 		ofChart := labels.Set{annotation.ChartLabel: r.watch.Chart.Name()}.AsSelector()
 		r.children.Children = newSet(mirror.Query{Selector: ofChart}, r.childChanged)
 	}
 	r.releases = &release.Client{
-		Watch: r.watch, Children: r.children, Source: r.Source, Core: r.Core, Config: r.Config, HTTP: r.HTTP,
+		Watch: r.watch, Children: r.children, Core: r.Core, Config: r.Config, HTTP: r.HTTP,
 		Records: newSet(release.RecordsQuery(), r.recordChanged),
 	}
 	r.lookups = lookup.Tracker{Client: r.Source.Dynamic, Versions: newSet(mirror.Query{Detail: mirror.Version}, r.lookupChanged)}

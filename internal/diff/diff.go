@@ -16,7 +16,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
@@ -25,6 +24,7 @@ import (
 	"example.com/webapp-operator/internal/child"
 	"example.com/webapp-operator/internal/discovery"
 	"example.com/webapp-operator/internal/manifest"
+	"example.com/webapp-operator/internal/mirror"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/watches"
 )
@@ -37,16 +37,20 @@ type Cluster struct {
 
 // Connect discovers the cluster's APIs.
 func Connect(config *rest.Config) (*Cluster, error) {
-	typed, err := kubernetes.NewForConfig(config)
+	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
 	}
-	client, err := dynamic.NewForConfig(config)
+	typed, err := kubernetes.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
+	source, err := mirror.NewSource(config, httpClient)
 	if err != nil {
 		return nil, err
 	}
 	apis, err := discovery.New(typed.Discovery())
-	return &Cluster{typed: typed, objects: child.Client{Dynamic: client, APIs: apis}.DryRun()}, err
+	return &Cluster{typed: typed, objects: child.Client{Source: source, APIs: apis}.DryRun()}, err
 }
 
 // Diff returns a unified diff, which is empty if nothing would change. Neither it nor an error

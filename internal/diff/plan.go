@@ -98,7 +98,7 @@ func (p *plan) write(ctx context.Context, obj manifest.Object, live *unstructure
 	if err != nil || patch.Data == nil {
 		return live, err
 	}
-	return p.objects.Patch(ctx, obj.Ref, patch)
+	return child.Decoded(p.objects.Patch(ctx, obj.Ref, patch))
 }
 
 func (p *plan) create(ctx context.Context, obj manifest.Object) (*unstructured.Unstructured, error) {

@@ -140,13 +140,13 @@ func (r Release) Repair(ctx context.Context, obj manifest.Object, ownerLives fun
 
 func (r Release) write(ctx context.Context, ref manifest.Ref, desired, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	if live == nil {
-		return r.Client.Create(ctx, ref, desired)
+		return child.Decoded(r.Client.Create(ctx, ref, desired))
 	}
 	patch, err := child.ThreeWay(desired, desired, live)
 	if err != nil || patch.Data == nil {
 		return live, err
 	}
-	patched, err := r.Client.Patch(ctx, ref, patch)
+	patched, err := child.Decoded(r.Client.Patch(ctx, ref, patch))
 	if !apierrors.IsInvalid(err) {
 		return patched, err
 	}
@@ -154,7 +154,7 @@ func (r Release) write(ctx context.Context, ref manifest.Ref, desired, live *uns
 	if patch, err = child.WholeLists(desired, desired, live); err != nil {
 		return nil, err
 	}
-	return r.Client.Patch(ctx, ref, patch)
+	return child.Decoded(r.Client.Patch(ctx, ref, patch))
 }
 
 func lastManager(live *unstructured.Unstructured) string {

@@ -167,7 +167,7 @@ func (r *run) await(ctx context.Context, ref manifest.Ref, isOver func(*mirror.O
 			}
 		}
 	}
-	stream, err := r.client.Source.Open(ctx, mirror.Query{Resource: resource.GroupVersionResource, Namespace: ref.Namespace, Name: ref.Name}, consider)
+	stream, err := r.client.Children.Open(ctx, mirror.Query{Resource: resource.GroupVersionResource, Namespace: ref.Namespace, Name: ref.Name}, consider)
 	if apierrors.IsForbidden(err) {
 		return r.poll(ctx, ref, isOver)
 	}

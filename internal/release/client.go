@@ -36,7 +36,6 @@ var ErrStale = errors.New("the release or its resource changed meanwhile")
 type Client struct {
 	Watch    *watches.Watch
 	Children child.Client
-	Source   mirror.Source
 	Core     corev1client.CoreV1Interface
 	// Records mirrors the streams that RecordsQuery describes.
 	Records *mirror.Set

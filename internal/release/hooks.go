@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"example.com/webapp-operator/internal/annotation"
+	"example.com/webapp-operator/internal/child"
 	"example.com/webapp-operator/internal/digest"
 	"example.com/webapp-operator/internal/manifest"
 )
@@ -143,7 +144,7 @@ func (r *run) placeHook(obj manifest.Object) (*unstructured.Unstructured, error)
 		return nil, err
 	}
 	manifest.Annotate(desired, annotation.Attempt, r.stamp())
-	live, createErr := r.client.Children.Create(r.ctx, obj.Ref, desired)
+	live, createErr := child.Decoded(r.client.Children.Create(r.ctx, obj.Ref, desired))
 	if !apierrors.IsAlreadyExists(createErr) {
 		return live, createErr
 	}
@@ -163,7 +164,7 @@ func (r *run) placeHook(obj manifest.Object) (*unstructured.Unstructured, error)
 	if err := r.awaitDeletion(obj); err != nil {
 		return nil, err
 	}
-	return r.client.Children.Create(r.ctx, obj.Ref, desired)
+	return child.Decoded(r.client.Children.Create(r.ctx, obj.Ref, desired))
 }
 
 func (r *run) awaitHook(obj manifest.Object) error {

@@ -51,7 +51,7 @@ type run struct {
 
 func (c *Client) newRun(ctx context.Context, req Request) *run {
 	r := &run{Request: req, ctx: ctx, client: c, secrets: &redact.Secrets{}, parsed: map[string][]manifest.Object{}, hooks: newHookState()}
-	r.lookups = &lookup.Recorder{Client: c.Source.Dynamic, APIs: c.Children.APIs.Snapshot(), Owner: req.Owner, Secrets: r.secrets}
+	r.lookups = &lookup.Recorder{Client: c.Children.Dynamic, APIs: c.Children.APIs.Snapshot(), Owner: req.Owner, Secrets: r.secrets}
 	r.applier = &applier{client: c.Children, owner: req.Owner, lookups: r.lookups}
 	r.applier.inherited = slices.ContainsFunc(req.History, func(record *Record) bool { return record.Note == nil || record.Note.Attempt == "" })
 	return r
