@@ -8,11 +8,12 @@ import (
 const head = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\n"
 
 func list(items ...string) string {
-	text := "apiVersion: v1\nkind: List\nitems:\n"
+	var text strings.Builder
+	text.WriteString("apiVersion: v1\nkind: List\nitems:\n")
 	for _, item := range items {
-		text += "- " + strings.ReplaceAll(item, "\n", "\n  ") + "\n"
+		text.WriteString("- " + strings.ReplaceAll(item, "\n", "\n  ") + "\n")
 	}
-	return text
+	return text.String()
 }
 
 var streams = map[string]struct{ text, want, wantErr string }{

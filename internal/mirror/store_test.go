@@ -48,8 +48,8 @@ func TestObjectsOnlyMoveForward(t *testing.T) {
 			}
 		}
 		got := ""
-		for _, obj := range stream.Group("ns", "g") {
-			got += obj.ResourceVersion
+		if group := stream.Group("ns", "g"); len(group) == 1 {
+			got = group[0].ResourceVersion
 		}
 		if got != want || (stream.Get("ns", "a") == nil) != (want == "") || heard < announced {
 			t.Errorf("%s: the version is %q, want %q; %d of %d events were heard", steps, got, want, heard, announced)

@@ -29,13 +29,13 @@ func TestDerive(t *testing.T) {
 	} {
 		stale := Status{Conditions: []metav1.Condition{{Type: ConditionStalled, Status: metav1.ConditionTrue}}}
 		derived := Derive(c.facts, stale)
-		got := string(derived.Phase) + ":"
+		words := []string{string(derived.Phase) + ":"}
 		for _, condition := range derived.Conditions {
 			if condition.Status == metav1.ConditionTrue {
-				got += " " + condition.Type
+				words = append(words, condition.Type)
 			}
 		}
-		if got != c.want {
+		if got := strings.Join(words, " "); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
