@@ -94,7 +94,8 @@ func TestHandingReplicasToTheChartsAutoscalerDoesNotResetThem(t *testing.T) {
 }
 
 func TestFieldThatTheServerRewritesCausesNoLoop(t *testing.T) {
-	w := newWorld(t)
+	w := newSpace(t)
+	w.startCounted("Widget")
 	// The API server drops the unknown field, as a webhook might rewrite one.
 	ref := w.deploy("app", nil, configMapTemplate+"\nunknown: field", deploymentTemplate)
 	w.AwaitEvents("Installed", 1)

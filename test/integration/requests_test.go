@@ -20,8 +20,17 @@ metadata: {name: {{ $.Release.Name }}-{{ $i }}}
 data: {value: {{ lt $i 2 | ternary $.Values.value "fixed" }}}
 {{ end }}`
 
+// startCounted starts an operator whose every request is this test's doing. It
+// may not watch CRDs, or each one that another test adds would make it look at discovery.
+func (w *world) startCounted(kind string, args ...string) {
+	w.T.Helper()
+	user := w.userWith(`[{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]`, w.Space)
+	w.operator = w.StartOperator(harness.Config{Watches: watch(kind, rawChart()), Args: args, User: user})
+}
+
 func TestRequestsOfAnInstallAndAnUpgrade(t *testing.T) {
-	w := newWorld(t)
+	w := newSpace(t)
+	w.startCounted("Widget")
 	// The first release opens the watches that all later ones share.
 	w.operator.Pass(w.deploy("first", values{"value": "a"}, fiveObjects))
 	w.AwaitEvents("Installed", 1)
@@ -45,7 +54,7 @@ func TestRequestsOfAnInstallAndAnUpgrade(t *testing.T) {
 
 func TestIdlePassMakesNoRequestAndRendersNothing(t *testing.T) {
 	w := newSpace(t)
-	w.operator = w.StartOperator(harness.Config{Watches: watch("Widget", rawChart()), Args: []string{"--reconcile-period=1ms"}})
+	w.startCounted("Widget", "--reconcile-period=1ms")
 	// Each render of this template reads the ConfigMap "probe", and so can be counted.
 	ref := w.deploy("app", nil, `{{ $_ := lookup "v1" "ConfigMap" .Release.Namespace "probe" }}`+configMapTemplate, deploymentTemplate)
 	w.AwaitEvents("Installed", 1)

@@ -147,7 +147,7 @@ func TestKindWithoutItsCRDIsAwaitedWhileOthersWork(t *testing.T) {
 func TestPrunedStatusCausesNoWriteLoop(t *testing.T) {
 	w := newSpace(t)
 	w.Apply(definition("Terse", "Namespaced", "{type: object, properties: {spec: "+openSchema+", status: {type: object, properties: {phase: {type: string}}}}}"))
-	w.operator = w.StartOperator(harness.Config{Watches: watch("Terse", rawChart())})
+	w.startCounted("Terse")
 	ref := w.createAs(custom("Terse", "app"), nil, nil, configMapTemplate)
 	w.AwaitField(ref, "status.phase", "Running")
 	w.AwaitEvents("Installed", 1)
