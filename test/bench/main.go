@@ -19,10 +19,11 @@ import (
 const workers = 8
 
 type options struct {
-	releases, secrets, runs int
-	idle                    time.Duration
-	parts                   []string
-	chart, profile          string
+	releases, secrets int
+	runs, stockRuns   int
+	idle              time.Duration
+	parts             []string
+	chart, profile    string
 }
 
 func (o options) has(part string) bool { return slices.Contains(o.parts, part) }
@@ -32,6 +33,7 @@ func main() {
 	flag.IntVar(&o.releases, "releases", 200, "number of releases; the part named scale has ten times as many")
 	flag.IntVar(&o.secrets, "secrets", 3000, "number of unrelated Secrets, of 10 KiB each")
 	flag.IntVar(&o.runs, "runs", 3, "runs of the comparison")
+	flag.IntVar(&o.stockRuns, "stock-runs", 2, "how many of those runs the SDK's binary takes part in, at several minutes each")
 	flag.DurationVar(&o.idle, "idle", time.Minute, "how long to watch an idle operator")
 	flag.StringVar(&o.chart, "chart", "", "write a chart of the comparison to this SVG file")
 	flag.StringVar(&o.profile, "pprof", "", "serve our operator's profiles on this address")
@@ -58,7 +60,7 @@ func run(ctx context.Context, o options) error {
 	results := map[string][]figures{}
 	for i := range o.runs {
 		for _, name := range []string{"floor", "ours", "stock"} {
-			if !o.has(name) {
+			if !o.has(name) || name == "stock" && i >= o.stockRuns {
 				continue
 			}
 			log.Printf("Run %d of %d: %s", i+1, o.runs, name)

@@ -51,7 +51,8 @@ func printHead(titles ...string) {
 }
 
 func printComparison(o options, results map[string][]figures) {
-	fmt.Printf("\n%d releases, %d unrelated Secrets, %d workers, %d cores. Median (least to most) of %d runs.\n", o.releases, o.secrets, workers, runtime.NumCPU(), o.runs)
+	fmt.Printf("\n%d releases, %d unrelated Secrets, %d workers, %d cores. Median (least to most) of %d runs, and of %d for the SDK.\n",
+		o.releases, o.secrets, workers, runtime.NumCPU(), o.runs, len(results["stock"]))
 	printHead("SDK helm-operator", "Ours", "SDK / ours", "Floor", "Ours / floor")
 	for _, row := range rows {
 		stock, ours, floor := samplesOf(results["stock"], row), samplesOf(results["ours"], row), samplesOf(results["floor"], row)
