@@ -12,6 +12,8 @@ SHELL := bash
 .DEFAULT_GOAL := help
 MAKEFLAGS += --no-print-directory
 export CGO_ENABLED := 0
+# Its findings are cached by content but hold absolute paths, so clones must not share them.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/.golangci-lint-cache
 
 # Several programs share one conda prefix, and would race to create it.
 .NOTPARALLEL:
