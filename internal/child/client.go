@@ -76,6 +76,19 @@ func (c Client) Find(ctx context.Context, ref manifest.Ref) (*unstructured.Unstr
 	return c.Get(ctx, ref)
 }
 
+// Peek is Get for an object that is unlikely to exist. It takes the word of the API
+// server's cache that there is none, which spares etcd but may be a moment old.
+func (c Client) Peek(ctx context.Context, ref manifest.Ref) (*unstructured.Unstructured, error) {
+	err := c.do("read", ref, func(resource schema.GroupVersionResource) error {
+		_, err := c.Metadata.Resource(resource).Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{ResourceVersion: "0"})
+		return err
+	})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return c.Get(ctx, ref)
+}
+
 // Create makes an object.
 func (c Client) Create(ctx context.Context, ref manifest.Ref, desired *unstructured.Unstructured) (*mirror.Object, error) {
 	body, err := desired.MarshalJSON()

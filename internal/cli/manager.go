@@ -55,7 +55,6 @@ func (f *runFlags) managerOptions() (manager.Options, error) {
 // connect makes the clients that every controller shares, all on the manager's connection.
 func connect(ctx context.Context, mgr manager.Manager) (cluster controller.Cluster, err error) {
 	config, httpClient := mgr.GetConfig(), mgr.GetHTTPClient()
-	cluster.Config, cluster.HTTP = config, httpClient
 	if cluster.Source, err = mirror.NewSource(config, httpClient); err != nil {
 		return cluster, err
 	}

@@ -11,7 +11,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,7 +22,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -45,8 +43,6 @@ import (
 
 // Cluster is the clients that all controllers share.
 type Cluster struct {
-	Config *rest.Config
-	HTTP   *http.Client
 	Source mirror.Source
 	Core   corev1client.CoreV1Interface
 	APIs   *discovery.Cache
@@ -133,7 +129,7 @@ func (r *Reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 		r.children.Children = newSet(mirror.Query{Selector: ofChart}, r.childChanged)
 	}
 	r.releases = &release.Client{
-		Watch: r.watch, Children: r.children, Core: r.Core, Config: r.Config, HTTP: r.HTTP,
+		Watch: r.watch, Children: r.children, Core: r.Core,
 		Records: newSet(release.RecordsQuery(), r.recordChanged),
 	}
 	r.lookups = lookup.Tracker{Client: r.Source.Dynamic, Versions: newSet(mirror.Query{Detail: mirror.Version}, r.lookupChanged)}

@@ -162,7 +162,7 @@ func (a *applier) update(ctx context.Context, obj manifest.Object, live *unstruc
 func (a *applier) requireOwn(obj manifest.Object, live *unstructured.Unstructured) error {
 	unclaimed := manifest.DescribeOwner(live) == ""
 	_, isHook := live.GetAnnotations()[helmrelease.HookAnnotation]
-	hadBefore := a.hasDeployed && indexOf(a.applied[0].Objects, obj) >= 0 || a.inherited && obj.Hook && isHook
+	hadBefore := a.wasDeployed(obj) || a.inherited && obj.Hook && isHook
 	if a.owner.Owns(live) || unclaimed && hadBefore {
 		return nil
 	}
@@ -172,10 +172,14 @@ func (a *applier) requireOwn(obj manifest.Object, live *unstructured.Unstructure
 	return manifest.Conflict(obj.Ref, live)
 }
 
-// findConflict names the object that made Helm refuse the target, which Helm does only in prose.
-func (a *applier) findConflict(ctx context.Context, target []manifest.Object) error {
-	for _, obj := range target {
-		live, err := a.client.Get(ctx, obj.Ref)
+// findConflict refuses the target if an object that is new to it has a name that is taken.
+// One that appears after this look is still safe, since its create fails.
+func (a *applier) findConflict(ctx context.Context) error {
+	for _, obj := range a.target {
+		if a.wasDeployed(obj) {
+			continue
+		}
+		live, err := a.client.Peek(ctx, obj.Ref)
 		if err == nil && live != nil {
 			err = a.requireOwn(obj, live)
 		}
@@ -184,6 +188,10 @@ func (a *applier) findConflict(ctx context.Context, target []manifest.Object) er
 		}
 	}
 	return nil
+}
+
+func (a *applier) wasDeployed(obj manifest.Object) bool {
+	return a.hasDeployed && indexOf(a.applied[0].Objects, obj) >= 0
 }
 
 // prune deletes what the target no longer has. A claim on storage goes only if

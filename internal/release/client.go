@@ -11,12 +11,10 @@ package release
 import (
 	"context"
 	"errors"
-	"net/http"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/rest"
 
 	"example.com/webapp-operator/internal/annotation"
 	"example.com/webapp-operator/internal/child"
@@ -39,9 +37,6 @@ type Client struct {
 	Core     corev1client.CoreV1Interface
 	// Records mirrors the streams that RecordsQuery describes.
 	Records *mirror.Set
-	// Config and HTTP serve the reads that Helm makes by itself.
-	Config *rest.Config
-	HTTP   *http.Client
 }
 
 // Inputs is what a release is made from, but for its lookups.

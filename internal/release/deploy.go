@@ -2,7 +2,6 @@ package release
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -57,8 +56,6 @@ func (r *run) deploy() (*Revision, error) {
 		return r.succeed()
 	case errors.Is(cause, errUnchanged):
 		return nil, nil
-	case r.release == nil && r.failure == nil && r.rendered != nil:
-		return nil, cmp.Or(r.applier.findConflict(r.ctx, r.rendered), cause)
 	case r.release == nil || errors.Is(cause, ErrStale):
 		return nil, cause
 	default:
@@ -152,7 +149,10 @@ func (r *run) admit(rel *helmrelease.Release, hasPreHooks bool) error {
 func (r *run) vet(revision *Revision, hasPreHooks bool) error {
 	r.applier.target = revision.Objects
 	r.note.Touched = !hasPreHooks
-	// A first install has nothing to protect, and is spared the requests. Force is the way past a check that is wrong.
+	if err := r.applier.findConflict(r.ctx); err != nil {
+		return err
+	}
+	// A first install has nothing to protect, and is spared the dry run. Force is the way past a check that is wrong.
 	if len(r.History) > 0 && !r.applier.force {
 		if err := r.applier.check(r.ctx, hasPreHooks && len(r.note.DoneHooks) == 0); err != nil {
 			return err

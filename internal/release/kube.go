@@ -3,6 +3,8 @@ package release
 import (
 	"cmp"
 	"io"
+	"net/http"
+	"sync"
 	"time"
 
 	"helm.sh/helm/v3/pkg/action"
@@ -26,6 +28,19 @@ type lookupConfig struct {
 }
 
 func (l lookupConfig) ToRESTConfig() (*rest.Config, error) { return l.config, nil }
+
+// emptyCluster answers Helm's search for objects that are in the way. The gate makes
+// its own, which is cheaper, and names the owner in an error that can be told from others.
+var emptyCluster = sync.OnceValues(func() (*rest.RESTClient, error) {
+	config := &rest.Config{Host: "http://empty.invalid", QPS: -1, ContentConfig: resource.UnstructuredPlusDefaultContentConfig()}
+	return rest.UnversionedRESTClientForConfigAndClient(config, &http.Client{Transport: notFound{}})
+})
+
+type notFound struct{}
+
+func (notFound) RoundTrip(*http.Request) (*http.Response, error) {
+	return &http.Response{StatusCode: http.StatusNotFound, Body: http.NoBody}, nil
+}
 
 // kubeClient is the cluster as Helm sees it during one action.
 type kubeClient struct {
@@ -51,7 +66,6 @@ func (k *kubeClient) Build(reader io.Reader, validate bool) (list kube.ResourceL
 		objects, err := k.parse(string(text))
 		if err == nil && validate && k.note.Action != Uninstall {
 			objects, err = k.requireKinds(string(text), objects)
-			k.rendered = objects
 		}
 		for i := 0; i < len(objects) && err == nil; i++ {
 			var info *resource.Info
@@ -95,17 +109,11 @@ func (k *kubeClient) info(obj manifest.Object) (*resource.Info, error) {
 	if served.Namespaced {
 		mapping.Scope = meta.RESTScopeNamespace
 	}
-	config := rest.CopyConfig(k.client.Config)
-	config.ContentConfig, config.APIPath = resource.UnstructuredPlusDefaultContentConfig(), "/apis"
-	config.GroupVersion = new(served.GroupVersion())
-	if served.Group == "" {
-		config.APIPath = "/api"
-	}
-	client, err := rest.RESTClientForConfigAndClient(config, k.client.HTTP)
+	client, err := emptyCluster()
 	if err != nil {
 		return nil, err
 	}
-	// Helm only reads and labels the object; what is written comes from obj.
+	// Helm only labels the object; what is written comes from obj.
 	shell := &unstructured.Unstructured{}
 	shell.SetGroupVersionKind(mapping.GroupVersionKind)
 	shell.SetName(obj.Name)

@@ -40,8 +40,6 @@ type run struct {
 	applier *applier
 	hooks   hookState
 
-	// rendered is the objects that Helm has asked to have validated.
-	rendered []manifest.Object
 	// release is the revision being worked on, once it has a record.
 	release *helmrelease.Release
 	note    Note
