@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 
+	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -18,11 +19,7 @@ import (
 )
 
 func statusJSON(resource *mirror.Object) []byte {
-	var raw struct {
-		Status json.RawMessage `json:"status"`
-	}
-	_ = json.Unmarshal(resource.JSON, &raw) // It came from the API server.
-	return raw.Status
+	return []byte(gjson.GetBytes(resource.JSON, "status").Raw)
 }
 
 // parseStatus reads a stored status, as far as it has our shape.

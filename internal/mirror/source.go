@@ -2,14 +2,13 @@ package mirror
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
-	"slices"
 
+	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -50,6 +49,21 @@ func (s Source) Request(method string, resource schema.GroupVersionResource, nam
 	return s.rest.Verb(method).AbsPath(root, resource.Version).NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource)
 }
 
+// List reads the objects of a resource once, for a caller that needs no stream.
+func (s Source) List(ctx context.Context, resource schema.GroupVersionResource, namespace string) ([]*Object, error) {
+	list, err := s.Dynamic.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	objects := make([]*Object, len(list.Items))
+	for i := range list.Items {
+		if objects[i], err = Trim(&list.Items[i], Whole); err != nil {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
+
 // Send makes a request with a body, and returns the object that answers it.
 func Send(ctx context.Context, request *rest.Request, contentType string, body []byte) (*Object, error) {
 	result := request.SetHeader("Content-Type", contentType).Body(body).Do(ctx)
@@ -57,24 +71,22 @@ func Send(ctx context.Context, request *rest.Request, contentType string, body [
 		return nil, err
 	}
 	answer, _ := result.Raw()
-	return decode(answer)
+	return decode(string(answer))
 }
 
-// decode keeps an object whole, and reads only its metadata.
-func decode(data []byte) (*Object, error) {
-	var head struct {
-		Metadata struct {
-			metav1.ObjectMeta
-			ManagedFields json.RawMessage `json:"managedFields"`
-		} `json:"metadata"`
+// decode keeps an object whole but for its managed fields, and reads only its metadata.
+func decode(data string) (*Object, error) {
+	if !gjson.Valid(data) {
+		return nil, errors.New("the API server sent an object that is not JSON")
 	}
-	if err := json.Unmarshal(data, &head); err != nil {
-		return nil, err
+	if managed := gjson.Get(data, "metadata.managedFields"); managed.Exists() {
+		data = data[:managed.Index] + "null" + data[managed.Index+len(managed.Raw):]
 	}
-	if managed := head.Metadata.ManagedFields; managed != nil {
-		data = bytes.Replace(data, slices.Concat([]byte(`"managedFields":`), managed), []byte(`"managedFields":null`), 1)
+	obj := &Object{JSON: []byte(data)}
+	if metadata := gjson.Get(data, "metadata"); metadata.Exists() {
+		return obj, json.Unmarshal([]byte(metadata.Raw), &obj.ObjectMeta)
 	}
-	return &Object{ObjectMeta: head.Metadata.ObjectMeta, JSON: data}, nil
+	return obj, nil
 }
 
 func (s Source) watchWhole(ctx context.Context, query Query, options metav1.ListOptions) (watch.Interface, error) {
@@ -97,27 +109,19 @@ type eventDecoder struct {
 func (d eventDecoder) Close() { _ = d.body.Close() }
 
 func (d eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
-	line, err := d.lines.ReadBytes('\n')
+	line, err := d.lines.ReadString('\n')
 	if err != nil {
 		return "", nil, io.EOF // However the connection ended, the reflector resumes from the last event.
 	}
 	return decodeEvent(line)
 }
 
-func decodeEvent(line []byte) (watch.EventType, runtime.Object, error) {
-	event, object, isUsual := bytes.Cut(bytes.TrimSpace(line), []byte(`","object":`))
-	event, hasType := bytes.CutPrefix(event, []byte(`{"type":"`))
-	if object = bytes.TrimSuffix(object, []byte("}")); !isUsual || !hasType {
-		var envelope metav1.WatchEvent
-		if err := json.Unmarshal(line, &envelope); err != nil {
-			return "", nil, errors.New("a watch event is not JSON")
-		}
-		event, object = []byte(envelope.Type), envelope.Object.Raw
-	}
-	if watch.EventType(event) == watch.Error {
+func decodeEvent(line string) (watch.EventType, runtime.Object, error) {
+	event, object := watch.EventType(gjson.Get(line, "type").Str), gjson.Get(line, "object").Raw
+	if event == watch.Error {
 		var status metav1.Status
-		return watch.Error, &status, json.Unmarshal(object, &status)
+		return event, &status, json.Unmarshal([]byte(object), &status)
 	}
 	obj, err := decode(object)
-	return watch.EventType(event), obj, err
+	return event, obj, err
 }

@@ -18,7 +18,7 @@ var events = []string{
 
 func TestEventKeepsItsObjectButForManagedFields(t *testing.T) {
 	for _, line := range events {
-		kind, decoded, err := decodeEvent([]byte(line))
+		kind, decoded, err := decodeEvent(line)
 		obj, _ := decoded.(*Object)
 		if err != nil || kind != watch.Added || obj.ResourceVersion != "7" || string(obj.JSON) != strings.Replace(object, `[{"manager":"m"}]`, "null", 1) {
 			t.Errorf("%s gives %s, %+v and %v", line, kind, obj, err)
@@ -27,7 +27,7 @@ func TestEventKeepsItsObjectButForManagedFields(t *testing.T) {
 }
 
 func TestErrorEventReachesTheReflectorAsAStatus(t *testing.T) {
-	kind, status, err := decodeEvent([]byte(`{"type":"ERROR","object":{"kind":"Status","reason":"Expired","code":410}}`))
+	kind, status, err := decodeEvent(`{"type":"ERROR","object":{"kind":"Status","reason":"Expired","code":410}}`)
 	if err != nil || kind != watch.Error || !apierrors.IsResourceExpired(apierrors.FromObject(status)) {
 		t.Errorf("got %s, %+v and %v", kind, status, err)
 	}
@@ -38,7 +38,7 @@ func FuzzDecodeEvent(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, line string) {
-		_, decoded, err := decodeEvent([]byte(line))
+		_, decoded, err := decodeEvent(line)
 		if obj, ok := decoded.(*Object); err == nil && ok && !json.Valid(obj.JSON) {
 			t.Errorf("%q leaves %q, which is not JSON", line, obj.JSON)
 		}
