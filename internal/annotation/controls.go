@@ -35,6 +35,10 @@ func Parse(annotations map[string]string, defaults Controls) (Controls, error) {
 	p.boolean(UpgradeForce, &c.UpgradeForce)
 	p.boolean(RollbackForce, &c.RollbackForce)
 	p.boolean(UninstallWait, &c.UninstallWait)
+	// helm-operator-plugins applies these, but would take "yes" for false and run the hooks.
+	for _, name := range []string{InstallDisableHooks, UpgradeDisableHooks, UninstallDisableHooks} {
+		p.boolean(name, new(bool))
+	}
 	p.duration(ProgressDeadline, &c.ProgressDeadline)
 	p.duration(ReconcilePeriod, &c.Period)
 	if policy := annotations[DeletionPolicy]; policy != "" && policy != "delete" {

@@ -19,6 +19,10 @@ const (
 	RollbackForce   = sdk + "rollback-force"
 	UninstallWait   = sdk + "uninstall-wait"
 	ReconcilePeriod = sdk + "reconcile-period"
+
+	InstallDisableHooks   = sdk + "install-disable-hooks"
+	UpgradeDisableHooks   = sdk + "upgrade-disable-hooks"
+	UninstallDisableHooks = sdk + "uninstall-disable-hooks"
 )
 
 // What a chart says about one of its workloads.

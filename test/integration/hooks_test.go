@@ -135,7 +135,7 @@ func TestOneJobCanBeBothHooksAndBeSwitchedOff(t *testing.T) {
 	w := newWorld(t)
 	ref := w.deploy("app", nil, hookTemplate("pre-install,post-install,pre-upgrade"), configMapTemplate)
 	w.expect("the Jobs of the install", w.jobsCreated(), 2)
-	w.Annotate(ref, "helm.sdk.operatorframework.io/upgrade-disable-hooks", "true")
+	w.Annotate(ref, annotation.UpgradeDisableHooks, "true")
 	w.Annotate(ref, "helm.sdk.operatorframework.io/upgrade-description", "by hand")
 	w.change(ref, values{"value": "new"})
 	w.AwaitReason(ref, status.Healthy)
@@ -162,7 +162,7 @@ func TestFailedDeleteHookHoldsTheDeletionUntilToldOtherwise(t *testing.T) {
 	w.awaitFailures(1)
 	w.expectField(hook, "metadata.uid", failed)
 	w.expectField(configMap("app"), "metadata.name", "app")
-	w.Annotate(ref, "helm.sdk.operatorframework.io/uninstall-disable-hooks", "true")
+	w.Annotate(ref, annotation.UninstallDisableHooks, "true")
 	w.AwaitGone(ref, configMap("app"), hook)
 }
 
