@@ -26,6 +26,7 @@ type Chart struct {
 	text            string
 	usesAPIVersions bool
 	usesKubeVersion bool
+	usesTpl         bool
 }
 
 // Load reads a chart from a folder or a packaged archive.
@@ -72,6 +73,7 @@ func prepare(source *helmchart.Chart) (*Chart, error) {
 		return nil, err
 	}
 	c.text = text.String()
+	c.usesTpl = callsTpl.MatchString(c.text)
 	if strings.Contains(c.text, "Capabilities") {
 		c.usesAPIVersions = strings.Contains(c.text, "APIVersions")
 		c.usesKubeVersion = strings.Contains(c.text, "KubeVersion")

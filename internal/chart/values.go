@@ -29,7 +29,10 @@ func (c *Chart) EncodeValues(values map[string]any) ([]byte, error) {
 	if len(encoded) > MaxValuesBytes {
 		return nil, fmt.Errorf("values take %d bytes, and the limit is %d", len(encoded), MaxValuesBytes)
 	}
-	if path := selfRendering(values); path != "" && callsTpl.MatchString(c.text) {
+	if !c.usesTpl {
+		return encoded, nil
+	}
+	if path := selfRendering(values); path != "" {
 		return nil, fmt.Errorf("%s calls tpl and is named by a value that does, which can recurse without end", path)
 	}
 	return encoded, nil

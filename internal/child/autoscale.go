@@ -11,7 +11,17 @@ import (
 	"example.com/webapp-operator/internal/mirror"
 )
 
-var autoscalers = autoscalingv1.SchemeGroupVersion.WithResource("horizontalpodautoscalers")
+// Autoscalers is the resource that Client.AutoscalersIn lists.
+var Autoscalers = autoscalingv1.SchemeGroupVersion.WithResource("horizontalpodautoscalers")
+
+// KeepAutoscaledCount gives desired the replica count of live, if that is an autoscaler's to set.
+func (c Client) KeepAutoscaledCount(owner manifest.Owner, ref manifest.Ref, release []manifest.Object, desired, live *unstructured.Unstructured) error {
+	if autoscaled, err := c.Autoscaled(owner, ref, release, desired, live); err != nil || !autoscaled {
+		return err
+	}
+	replicas, _, _ := unstructured.NestedInt64(live.Object, "spec", "replicas")
+	return unstructured.SetNestedField(desired.Object, replicas, "spec", "replicas")
+}
 
 // Autoscaled reports whether live's replica count differs from desired's and is
 // an autoscaler's to set. The autoscaler is among the release's objects, or is
@@ -31,13 +41,10 @@ func (c Client) Autoscaled(owner manifest.Owner, ref manifest.Ref, release []man
 	}) {
 		return true, nil
 	}
-	stream, err := c.Autoscalers.Stream(autoscalers, ref.Namespace)
-	if stream == nil {
-		return false, err
-	}
-	return slices.ContainsFunc(stream.List(ref.Namespace), func(obj *mirror.Object) bool {
+	others, err := c.AutoscalersIn(ref.Namespace)
+	return slices.ContainsFunc(others, func(obj *mirror.Object) bool {
 		return !owner.Owns(obj) && targetsRef(obj.Namespace, obj.JSON)
-	}), nil
+	}), err
 }
 
 // ScaleTarget returns the object that a HorizontalPodAutoscaler of any version scales.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"example.com/webapp-operator/internal/discovery"
 	"example.com/webapp-operator/internal/manifest"
@@ -29,8 +30,8 @@ type Client struct {
 	APIs *discovery.Cache
 	// Children mirrors objects with the chart's label. It is nil if they are not to be watched.
 	Children *mirror.Set
-	// Autoscalers mirrors every HorizontalPodAutoscaler, ours or not.
-	Autoscalers *mirror.Set
+	// AutoscalersIn lists the HorizontalPodAutoscalers of a namespace, ours or not.
+	AutoscalersIn func(namespace string) ([]*mirror.Object, error)
 
 	dryRun []string
 }
@@ -103,12 +104,12 @@ func (c Client) Patch(ctx context.Context, ref manifest.Ref, patch Patch) (*mirr
 	return c.write(ctx, "patch", http.MethodPatch, ref, string(patch.Type), patch.Data)
 }
 
-// Replace overwrites live, as helm's --force does.
+// Replace overwrites live, as helm's --force does. It does so with a patch, so that no role needs a further verb.
 func (c Client) Replace(ctx context.Context, ref manifest.Ref, desired, live *unstructured.Unstructured) error {
 	desired.SetResourceVersion(live.GetResourceVersion())
-	body, err := desired.MarshalJSON()
+	whole, err := desired.MarshalJSON()
 	if err == nil {
-		_, err = c.write(ctx, "replace", http.MethodPut, ref, runtime.ContentTypeJSON, body)
+		_, err = c.Patch(ctx, ref, Patch{Type: types.JSONPatchType, Data: fmt.Appendf(nil, `[{"op":"replace","path":"","value":%s}]`, whole)})
 	}
 	return err
 }

@@ -123,7 +123,10 @@ func (r *Reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 	newSet := func(query mirror.Query, onChange func(schema.GroupResource, *mirror.Object, *mirror.Object)) *mirror.Set {
 		return r.Source.NewSet(r.lifetime, query, len(r.Namespaces) == 0, onChange)
 	}
-	r.children = child.Client{Source: r.Source, APIs: r.APIs, Autoscalers: newSet(mirror.Query{}, r.autoscalerChanged)}
+	autoscalers := newSet(mirror.Query{}, r.autoscalerChanged)
+	r.children = child.Client{Source: r.Source, APIs: r.APIs, AutoscalersIn: func(namespace string) ([]*mirror.Object, error) {
+		return autoscalers.List(child.Autoscalers, namespace)
+	}}
 	if r.watch.WatchChildren {
 		ofChart := labels.Set{annotation.ChartLabel: r.watch.Chart.Name()}.AsSelector()
 		r.children.Children = newSet(mirror.Query{Selector: ofChart}, r.childChanged)

@@ -15,7 +15,6 @@ import (
 	"helm.sh/helm/v3/pkg/storage/driver"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
@@ -73,7 +72,10 @@ func (c *Cluster) Diff(ctx context.Context, watch *watches.Watch, resource *unst
 	if err != nil {
 		return "", err
 	}
-	p := &plan{Cluster: c, owner: release.OwnerOf(watch, resource, home)}
+	p := &plan{Cluster: *c, owner: release.OwnerOf(watch, resource, home)}
+	p.objects.AutoscalersIn = func(namespace string) ([]*mirror.Object, error) {
+		return c.objects.List(ctx, child.Autoscalers, namespace)
+	}
 	p.owner.Orphan = controls.Orphan
 	isUpgrade, err := p.loadDeployed()
 	if err != nil {
@@ -150,10 +152,7 @@ func (p *plan) loadDeployed() (bool, error) {
 }
 
 func (p *plan) parse(text string) ([]manifest.Object, error) {
-	return manifest.Parse(text, p.owner.Release.Namespace, func(gvk schema.GroupVersionKind) bool {
-		resource, err := p.objects.APIs.Snapshot().AnyVersion(gvk)
-		return err == nil && !resource.Namespaced
-	})
+	return manifest.Parse(text, p.owner.Release.Namespace, p.objects.APIs.Snapshot().IsClusterScoped)
 }
 
 func find(objects []manifest.Object, ref manifest.Ref) *manifest.Object {

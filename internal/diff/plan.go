@@ -6,10 +6,8 @@ import (
 	"slices"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"example.com/webapp-operator/internal/child"
@@ -25,7 +23,7 @@ type change struct {
 
 // plan works out the changes of one resource.
 type plan struct {
-	*Cluster
+	Cluster
 	owner    manifest.Owner
 	deployed []manifest.Object
 	// deployedValues may hold credentials that only the live objects still show.
@@ -91,7 +89,7 @@ func (p *plan) write(ctx context.Context, obj manifest.Object, live *unstructure
 			return nil, err
 		}
 	}
-	if err := p.keepAutoscaledCount(ctx, obj.Ref, desired, live); err != nil {
+	if err := p.objects.KeepAutoscaledCount(p.owner, obj.Ref, p.preview.Objects, desired, live); err != nil {
 		return nil, err
 	}
 	patch, err := child.ThreeWay(previous, desired, live)
@@ -113,30 +111,6 @@ func (p *plan) create(ctx context.Context, obj manifest.Object) (*unstructured.U
 		err = nil // Its namespace or its CRD may come with the same release.
 	}
 	return desired, err
-}
-
-// keepAutoscaledCount leaves the replica count to an autoscaler, as the operator does.
-func (p *plan) keepAutoscaledCount(ctx context.Context, ref manifest.Ref, desired, live *unstructured.Unstructured) error {
-	have, _, _ := unstructured.NestedInt64(live.Object, "spec", "replicas")
-	want, isSet, _ := unstructured.NestedInt64(desired.Object, "spec", "replicas")
-	if have == 0 || isSet && (want == have || want == 0) {
-		return nil
-	}
-	others, err := p.typed.AutoscalingV1().HorizontalPodAutoscalers(ref.Namespace).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return err
-	}
-	byOther := slices.ContainsFunc(others.Items, func(hpa autoscalingv1.HorizontalPodAutoscaler) bool {
-		return !p.owner.Owns(&hpa) && hpa.Spec.ScaleTargetRef.Kind == ref.Kind && hpa.Spec.ScaleTargetRef.Name == ref.Name
-	})
-	byOwn := slices.ContainsFunc(p.preview.Objects, func(obj manifest.Object) bool {
-		target := child.ScaleTarget(obj.Namespace, obj.JSON)
-		return obj.Is(autoscalingv1.GroupName, "HorizontalPodAutoscaler") && target.Kind == ref.Kind && target.Name == ref.Name
-	})
-	if byOther || byOwn {
-		return unstructured.SetNestedField(desired.Object, have, "spec", "replicas")
-	}
-	return nil
 }
 
 // hooks returns the hooks that would run, as new objects.

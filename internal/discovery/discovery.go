@@ -55,6 +55,12 @@ func (s *Snapshot) AnyVersion(gvk schema.GroupVersionKind) (Resource, error) {
 	return resource, err
 }
 
+// IsClusterScoped is false for a kind that is not served.
+func (s *Snapshot) IsClusterScoped(gvk schema.GroupVersionKind) bool {
+	resource, err := s.AnyVersion(gvk)
+	return err == nil && !resource.Namespaced
+}
+
 // List returns the resources of one API version, or nil.
 func (s *Snapshot) List(groupVersion string) *metav1.APIResourceList { return s.lists[groupVersion] }
 

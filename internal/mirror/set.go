@@ -71,6 +71,15 @@ func (s *Set) Stream(resource schema.GroupVersionResource, namespace string) (*S
 	return stream, err
 }
 
+// List returns the objects of a resource in a namespace, or none if the operator may not watch there.
+func (s *Set) List(resource schema.GroupVersionResource, namespace string) ([]*Object, error) {
+	stream, err := s.Stream(resource, namespace)
+	if stream == nil {
+		return nil, err
+	}
+	return stream.List(namespace), nil
+}
+
 func (s *Set) slot(key slotKey) *slot {
 	s.mu.Lock()
 	defer s.mu.Unlock()

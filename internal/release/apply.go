@@ -139,13 +139,8 @@ func (a *applier) update(ctx context.Context, obj manifest.Object, live *unstruc
 			return err
 		}
 	}
-	if autoscaled, err := a.client.Autoscaled(a.owner, obj.Ref, a.target, desired, live); err != nil {
+	if err := a.client.KeepAutoscaledCount(a.owner, obj.Ref, a.target, desired, live); err != nil {
 		return err
-	} else if autoscaled {
-		replicas, _, _ := unstructured.NestedInt64(live.Object, "spec", "replicas")
-		if err := unstructured.SetNestedField(desired.Object, replicas, "spec", "replicas"); err != nil {
-			return err
-		}
 	}
 	if a.force {
 		return a.client.Replace(ctx, obj.Ref, desired, live)

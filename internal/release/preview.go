@@ -72,7 +72,7 @@ func (p Previewer) Render(ctx context.Context, watch *watches.Watch, resource *u
 	if err == nil {
 		preview.Manifest, preview.Hooks = rel.Manifest, rel.Hooks
 		apis := cmp.Or(p.APIs, &discovery.Snapshot{})
-		preview.Objects, err = manifest.Parse(rel.Manifest, rel.Namespace, scopeOf(apis))
+		preview.Objects, err = manifest.Parse(rel.Manifest, rel.Namespace, apis.IsClusterScoped)
 		addSecrets(preview.Secrets, preview.Objects)
 	}
 	preview.SawCluster, preview.LookupFailed = lookups.SawData(), lookups.Failure() != nil

@@ -5,10 +5,8 @@ import (
 	"slices"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"example.com/webapp-operator/internal/discovery"
 	"example.com/webapp-operator/internal/manifest"
 	"example.com/webapp-operator/internal/redact"
 )
@@ -89,20 +87,13 @@ func (r *run) parse(text string) ([]manifest.Object, error) {
 	if objects, ok := r.parsed[text]; ok {
 		return objects, nil
 	}
-	objects, err := manifest.Parse(text, r.Owner.Release.Namespace, scopeOf(r.client.Children.APIs.Snapshot()))
+	objects, err := manifest.Parse(text, r.Owner.Release.Namespace, r.client.Children.APIs.Snapshot().IsClusterScoped)
 	if err != nil {
 		r.secrets.Manifest(text)
 		return nil, err
 	}
 	r.parsed[text] = objects
 	return objects, nil
-}
-
-func scopeOf(apis *discovery.Snapshot) manifest.Scope {
-	return func(gvk schema.GroupVersionKind) bool {
-		resource, err := apis.AnyVersion(gvk)
-		return err == nil && !resource.Namespaced
-	}
 }
 
 // Unreachable returns the objects that have to be deleted by name, because no owner reference can link them to the resource.

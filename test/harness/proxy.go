@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 )
 
@@ -18,6 +19,8 @@ type Request struct {
 	Method, Path string
 	Watch        bool
 	DryRun       bool
+	// Replaces is whether the request overwrites its object, rather than merging with it.
+	Replaces bool
 	// Accept tells a request for metadata from one for whole objects.
 	Accept string
 	Query  url.Values
@@ -71,7 +74,8 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	query := req.URL.Query()
 	request := Request{
 		Method: req.Method, Path: req.URL.Path, Watch: query.Has("watch"), DryRun: query.Has("dryRun"),
-		Accept: req.Header.Get("Accept"), Query: query,
+		Replaces: req.Method == http.MethodPut || req.Header.Get("Content-Type") == string(types.JSONPatchType),
+		Accept:   req.Header.Get("Accept"), Query: query,
 	}
 	p.mu.Lock()
 	p.requests = append(p.requests, request)

@@ -91,7 +91,7 @@ func TestUpgradeThatFailsHalfwayIsPatchedBackAndKeepsItsClaims(t *testing.T) {
 	w.expectField(claim, "spec.volumeName", "bound")
 	w.expectField(added, "metadata.name", "added")
 	for _, r := range w.operator.TakeWrites() {
-		if (r.Method == http.MethodPut || r.Method == http.MethodDelete) && !strings.Contains(r.Path, "sh.helm.release") && !strings.HasSuffix(r.Path, "/status") {
+		if (r.Replaces || r.Method == http.MethodDelete) && !strings.Contains(r.Path, "sh.helm.release") && !strings.HasSuffix(r.Path, "/status") {
 			t.Errorf("a failure led to %s", r)
 		}
 	}

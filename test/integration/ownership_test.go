@@ -68,6 +68,27 @@ func TestForeignObjectIsRefusedUntilItGoes(t *testing.T) {
 	w.AwaitField(configMap("shared"), "data.value", "second")
 }
 
+func TestConflictIsFoundBeforeAnyHookOrObjectIsMade(t *testing.T) {
+	w := newWorld(t)
+	w.Apply("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: app}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}}")
+	templates := []string{hookTemplate("pre-install,pre-upgrade"), configMapTemplate, claimTemplate}
+	ref := w.create("app", values{"value": "new"}, templates...)
+	w.AwaitReason(ref, status.NameConflict, "PersistentVolumeClaim app", "no release")
+	w.expect("the history", w.History("app"), "")
+	w.expectField(configMap("app"), "metadata.name", "")
+	w.expectField(job("app-hook"), "metadata.name", "")
+
+	// Force skips an upgrade's dry run, but not this check.
+	w.change(ref, values{"value": "old"}, configMapTemplate)
+	w.AwaitReason(ref, status.Healthy)
+	w.Annotate(ref, annotation.UpgradeForce, "true")
+	w.change(ref, values{"value": "new"}, templates...)
+	w.AwaitReason(ref, status.NameConflict, "PersistentVolumeClaim app")
+	w.expect("the history", w.History("app"), "1:deployed")
+	w.expectField(configMap("app"), "data.value", "old")
+	w.expectField(job("app-hook"), "metadata.name", "")
+}
+
 func TestHelmCLIIsLeftToFinishAndThenCorrected(t *testing.T) {
 	w := newWorld(t)
 	templates := []string{hookTemplate("pre-upgrade"), configMapTemplate}
