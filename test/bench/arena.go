@@ -125,7 +125,7 @@ func (a *arena) takeRequests() (all, writes float64, err error) {
 
 func inParallel(count int, do func(int) error) error {
 	var group errgroup.Group
-	group.SetLimit(workers)
+	group.SetLimit(clients)
 	for i := range count {
 		group.Go(func() error { return do(i) })
 	}

@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,38 +15,50 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// These parts measure our operator alone, once each.
+// These parts measure our operator alone.
 
 var webApps = schema.GroupVersionResource{Group: "myapp.example.com", Version: "v1", Resource: "webapps"}
 
 func measureWebApps(ctx context.Context, o options) error {
-	return inArena(ctx, 0, true, func(a *arena) (err error) {
-		if err := a.define(ctx, "config/crd/bases/myapp.example.com_webapps.yaml", webApps); err != nil {
-			return err
-		}
-		t := &trial{arena: a, options: o, program: "helm-operator", figures: figures{}}
-		if err := t.startOperator(ctx, ""); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, t.operator.Kill()) }()
-		took, err := a.timeUntil(ctx, webApps, o.releases, func(obj *unstructured.Unstructured) bool {
-			phase, _, _ := unstructured.NestedString(obj.Object, "status", "phase")
-			return phase == "Running"
-		}, func() error {
-			return a.createAll(ctx, webApps, "WebApp", o.releases, map[string]any{"image": "nginx:1.27"})
+	var results table
+	for range o.fewRuns {
+		t := newTrial(o)
+		err := inArena(ctx, 0, true, func(a *arena) error {
+			t.arena = a
+			return t.webApps(ctx)
 		})
 		if err != nil {
 			return err
 		}
-		t.figures[installTime] = took.Seconds()
-		if t.figures[installRequests], _, err = t.spent(ctx, settle); err != nil {
-			return err
-		}
-		t.figures[installCPU] = milliseconds(t.operator.cpu()) / float64(o.releases)
-		err = t.peaking(ctx)
-		printColumns([]string{fmt.Sprintf("%d WebApps, up to Running", o.releases)}, rows, t.figures)
+		results.add(fmt.Sprintf("%d WebApps, up to Running", o.releases), t.figures)
+	}
+	results.print(rows...)
+	return nil
+}
+
+func (t *trial) webApps(ctx context.Context) (err error) {
+	if err := t.define(ctx, "config/crd/bases/myapp.example.com_webapps.yaml", webApps); err != nil {
 		return err
+	}
+	if err := t.startOperator(ctx, ""); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, t.operator.Kill()) }()
+	took, err := t.timeUntil(ctx, webApps, t.releases, func(obj *unstructured.Unstructured) bool {
+		phase, _, _ := unstructured.NestedString(obj.Object, "status", "phase")
+		return phase == "Running"
+	}, func() error {
+		return t.createAll(ctx, webApps, "WebApp", t.releases, map[string]any{"image": "nginx:1.27"})
 	})
+	if err != nil {
+		return err
+	}
+	t.figures[installTime] = took.Seconds()
+	if t.figures[installRequests], _, err = t.spent(ctx, settle); err != nil {
+		return err
+	}
+	t.figures[installCPU] = milliseconds(t.operator.cpu()) / float64(t.releases)
+	return t.peaking(ctx)
 }
 
 const (
@@ -58,21 +71,22 @@ const (
 )
 
 func measureScale(ctx context.Context, o options) error {
-	var titles []string
-	var columns []figures
-	for _, releases := range []int{o.releases, 10 * o.releases} {
-		t := &trial{options: o, program: "helm-operator", figures: figures{}}
-		t.releases = releases
-		err := inArena(ctx, o.secrets, false, func(a *arena) error {
-			t.arena = a
-			return t.through(ctx, t.installing, t.upgrading, t.idling, t.peaking, t.editingAfterRestart, t.peaking, t.editingInNewChart, t.peaking)
-		})
-		if err != nil {
-			return err
+	var results table
+	for range o.fewRuns {
+		for _, releases := range []int{o.releases, 10 * o.releases} {
+			t := newTrial(o)
+			t.releases = releases
+			err := inArena(ctx, o.secrets, false, func(a *arena) error {
+				t.arena = a
+				return t.through(ctx, t.installing, t.upgrading, t.idling, t.peaking, t.editingAfterRestart, t.peaking, t.editingInNewChart, t.peaking)
+			})
+			if err != nil {
+				return err
+			}
+			results.add(fmt.Sprintf("%d releases", releases), t.figures)
 		}
-		titles, columns = append(titles, fmt.Sprintf("%d releases", releases)), append(columns, t.figures)
 	}
-	printColumns(titles, append(rows[:len(rows):len(rows)], editAfterRestart, leftToCheck, recheckTime, editInNewChart, leftToUpgrade, newChartTime), columns...)
+	results.print(slices.Concat(rows, []string{editAfterRestart, leftToCheck, recheckTime, editInNewChart, leftToUpgrade, newChartTime})...)
 	return nil
 }
 
@@ -124,17 +138,17 @@ func (t *trial) editDuringBacklog(ctx context.Context, chart, version string, aw
 
 // measureSecrets installs beside the usual number of unrelated Secrets and ten times that, without a lookup of a Secret and with one.
 func measureSecrets(ctx context.Context, o options) error {
-	var titles []string
-	var columns []figures
+	var results table
 	for _, secrets := range []int{o.secrets, 10 * o.secrets} {
 		log.Printf("  Adding %d Secrets", secrets)
 		err := inArena(ctx, secrets, false, func(a *arena) error {
-			for _, lookup := range []bool{false, true} {
-				t := &trial{arena: a, options: o, program: "helm-operator", lookup: lookup, figures: figures{}}
+			for _, lookup := range slices.Repeat([]bool{false, true}, o.fewRuns) {
+				t := newTrial(o)
+				t.arena, t.lookup = a, lookup
 				if err := t.through(ctx, t.installing, t.peaking, t.removing); err != nil {
 					return err
 				}
-				titles, columns = append(titles, fmt.Sprintf("%d Secrets, lookup: %t", secrets, lookup)), append(columns, t.figures)
+				results.add(fmt.Sprintf("%d Secrets, lookup: %t", secrets, lookup), t.figures)
 			}
 			return nil
 		})
@@ -142,7 +156,7 @@ func measureSecrets(ctx context.Context, o options) error {
 			return err
 		}
 	}
-	printColumns(titles, rows, columns...)
+	results.print(rows...)
 	return nil
 }
 

@@ -16,11 +16,15 @@ import (
 	"time"
 )
 
-const workers = 8
+// clients is how many requests the workload and the floor make at once.
+const clients = 8
+
+var allParts = []string{"ours", "stock", "floor", "webapp", "scale", "secrets", "workers"}
 
 type options struct {
 	releases, secrets int
-	runs, stockRuns   int
+	workers           int
+	runs, fewRuns     int
 	idle              time.Duration
 	parts             []string
 	chart, profile    string
@@ -32,12 +36,13 @@ func main() {
 	var o options
 	flag.IntVar(&o.releases, "releases", 200, "number of releases; the part named scale has ten times as many")
 	flag.IntVar(&o.secrets, "secrets", 3000, "number of unrelated Secrets, of 10 KiB each")
-	flag.IntVar(&o.runs, "runs", 3, "runs of the comparison")
-	flag.IntVar(&o.stockRuns, "stock-runs", 2, "how many of those runs the SDK's binary takes part in, at several minutes each")
+	flag.IntVar(&o.workers, "workers", clients, "workers of each operator, except in the part named workers")
+	flag.IntVar(&o.runs, "runs", 5, "runs of the parts ours and floor")
+	flag.IntVar(&o.fewRuns, "few-runs", 3, "runs of the other parts, which take minutes each")
 	flag.DurationVar(&o.idle, "idle", time.Minute, "how long to watch an idle operator")
 	flag.StringVar(&o.chart, "chart", "", "write a chart of the comparison to this SVG file")
 	flag.StringVar(&o.profile, "pprof", "", "serve our operator's profiles on this address")
-	parts := flag.String("parts", "ours,stock,floor,webapp,scale,secrets", "what to measure")
+	parts := flag.String("parts", strings.Join(allParts, ","), "what to measure")
 	floorOf := flag.String("as-floor", "", "be the floor's process, with this kubeconfig")
 	flag.Parse()
 	o.parts = strings.Split(*parts, ",")
@@ -57,32 +62,18 @@ func main() {
 }
 
 func run(ctx context.Context, o options) error {
-	results := map[string][]figures{}
-	for i := range o.runs {
-		for _, name := range []string{"floor", "ours", "stock"} {
-			if !o.has(name) || name == "stock" && i >= o.stockRuns {
-				continue
-			}
-			log.Printf("Run %d of %d: %s", i+1, o.runs, name)
-			measured, err := measure(ctx, o, name)
-			if err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
-			results[name] = append(results[name], measured)
+	for _, part := range o.parts {
+		if !slices.Contains(allParts, part) {
+			return fmt.Errorf("-parts names %q, which is none of %s", part, strings.Join(allParts, ", "))
 		}
 	}
-	if len(results) > 0 {
-		printComparison(o, results)
-	}
-	if o.chart != "" {
-		if err := os.WriteFile(o.chart, drawChart(results), 0o644); err != nil {
-			return err
-		}
+	if err := compare(ctx, o); err != nil {
+		return err
 	}
 	for _, extra := range []struct {
 		name string
 		run  func(context.Context, options) error
-	}{{"webapp", measureWebApps}, {"scale", measureScale}, {"secrets", measureSecrets}} {
+	}{{"webapp", measureWebApps}, {"scale", measureScale}, {"secrets", measureSecrets}, {"workers", measureWorkers}} {
 		if !o.has(extra.name) {
 			continue
 		}

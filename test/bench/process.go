@@ -36,8 +36,7 @@ func (a *arena) start(ctx context.Context, program, chart string, args ...string
 		return nil, err
 	}
 	o := &operator{metrics: "127.0.0.1:" + strconv.Itoa(port)}
-	args = append([]string{"run", "--metrics-bind-address", o.metrics, "--health-probe-bind-address=0",
-		"--max-concurrent-reconciles", strconv.Itoa(workers), "--reconcile-period=1m"}, args...)
+	args = append([]string{"run", "--metrics-bind-address", o.metrics, "--health-probe-bind-address=0", "--reconcile-period=1m"}, args...)
 	if chart != "" {
 		watches := fmt.Sprintf("[{group: %s, version: v1, kind: Bench, chart: %q}]", benches.Group, chart)
 		if err := os.WriteFile(a.Path("bench-watches.yaml"), []byte(watches), 0o600); err != nil {

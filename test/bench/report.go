@@ -52,7 +52,7 @@ func printHead(titles ...string) {
 
 func printComparison(o options, results map[string][]figures) {
 	fmt.Printf("\n%d releases, %d unrelated Secrets, %d workers, %d cores. Median (least to most) of %d runs, and of %d for the SDK.\n",
-		o.releases, o.secrets, workers, runtime.NumCPU(), o.runs, len(results["stock"]))
+		o.releases, o.secrets, o.workers, runtime.NumCPU(), o.runs, o.fewRuns)
 	printHead("SDK helm-operator", "Ours", "SDK / ours", "Floor", "Ours / floor")
 	for _, row := range rows {
 		stock, ours, floor := samplesOf(results["stock"], row), samplesOf(results["ours"], row), samplesOf(results["floor"], row)
@@ -67,17 +67,32 @@ func ratio(a, b []float64) string {
 	return number(median(a) / median(b))
 }
 
-func printColumns(titles, labels []string, columns ...figures) {
-	printHead(titles...)
+// table gathers the runs of each column, and keeps the columns in the order in which they came.
+type table struct {
+	titles []string
+	runs   map[string][]figures
+}
+
+func (t *table) add(title string, run figures) {
+	if t.runs == nil {
+		t.runs = map[string][]figures{}
+	}
+	if t.runs[title] == nil {
+		t.titles = append(t.titles, title)
+	}
+	t.runs[title] = append(t.runs[title], run)
+}
+
+// print leaves out the rows that were not measured.
+func (t *table) print(labels ...string) {
+	printHead(t.titles...)
 	for _, label := range labels {
-		cells := []string{label}
-		for _, column := range columns {
-			if value, ok := column[label]; ok {
-				cells = append(cells, number(value))
-			}
+		var cells []string
+		for _, title := range t.titles {
+			cells = append(cells, withSpread(samplesOf(t.runs[title], label)))
 		}
-		if len(cells) > 1 {
-			printRow(cells...)
+		if strings.Join(cells, "") != "" {
+			printRow(append([]string{label}, cells...)...)
 		}
 	}
 }
