@@ -44,6 +44,10 @@ func (t *trial) webApps(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, t.operator.Kill()) }()
+	if _, _, err := t.spent(ctx, 0); err != nil {
+		return err
+	}
+	cpu := t.operator.cpu()
 	took, err := t.timeUntil(ctx, webApps, t.releases, func(obj *unstructured.Unstructured) bool {
 		phase, _, _ := unstructured.NestedString(obj.Object, "status", "phase")
 		return phase == "Running"
@@ -53,11 +57,10 @@ func (t *trial) webApps(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	t.figures[installTime] = took.Seconds()
+	t.figures[installTime], t.figures[installCPU] = took.Seconds(), t.cpuEach(cpu)
 	if t.figures[installRequests], _, err = t.spent(ctx, settle); err != nil {
 		return err
 	}
-	t.figures[installCPU] = milliseconds(t.operator.cpu()) / float64(t.releases)
 	return t.peaking(ctx)
 }
 
@@ -87,6 +90,9 @@ func measureScale(ctx context.Context, o options) error {
 		}
 	}
 	results.print(slices.Concat(rows, []string{editAfterRestart, leftToCheck, recheckTime, editInNewChart, leftToUpgrade, newChartTime})...)
+	small, large := results.runs[results.titles[0]], results.runs[results.titles[1]]
+	growth := func(row string) string { return ratio(samplesOf(large, row), samplesOf(small, row)) }
+	fmt.Printf("\nTen times the releases take %s times as long to install, and %s times as long to upgrade.\n", growth(installTime), growth(upgradeTime))
 	return nil
 }
 
@@ -102,7 +108,8 @@ func (t *trial) editingInNewChart(ctx context.Context) (err error) {
 	if err := os.CopyFS(newChart, os.DirFS(chartDir())); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(newChart, "Chart.yaml"), []byte("{apiVersion: v2, name: bench, version: 2.0.0}"), 0o600); err != nil {
+	t.chartVersion = "2.0.0" // It is in a label of all five objects.
+	if err := os.WriteFile(filepath.Join(newChart, "Chart.yaml"), []byte("{apiVersion: v2, name: bench, version: "+t.chartVersion+"}"), 0o600); err != nil {
 		return err
 	}
 	t.figures[editInNewChart], t.figures[leftToUpgrade], t.figures[newChartTime], err = t.editDuringBacklog(ctx, newChart, "v4", func() error {
@@ -123,7 +130,7 @@ func (t *trial) editDuringBacklog(ctx context.Context, chart, version string, aw
 	if err := t.operator.awaitPasses(ctx, 1); err != nil {
 		return 0, 0, 0, err
 	}
-	took, err := t.timeUntil(ctx, benches, 1, reportsVersion(version), func() error { return t.setVersion(ctx, benches, "spec", t.releases-1, version) })
+	took, err := t.upgradeOne(ctx, t.releases-1, version)
 	if err != nil {
 		return 0, 0, 0, err
 	}
@@ -132,8 +139,8 @@ func (t *trial) editDuringBacklog(ctx context.Context, chart, version string, aw
 		return 0, 0, 0, err
 	}
 	backlog = time.Since(began).Seconds()
-	_, err = t.timeUntil(ctx, benches, 1, reportsVersion("v2"), func() error { return t.setVersion(ctx, benches, "spec", t.releases-1, "v2") })
-	return took.Seconds(), left, backlog, errors.Join(err, t.verify(ctx, t.releases, "v2"))
+	_, err = t.upgradeOne(ctx, t.releases-1, "v2")
+	return took.Seconds(), left, backlog, errors.Join(err, t.verify(ctx, "v2"))
 }
 
 // measureSecrets installs beside the usual number of unrelated Secrets and ten times that, without a lookup of a Secret and with one.

@@ -46,7 +46,7 @@ func (t *trial) floor(ctx context.Context) error {
 	if t.figures[installRequests], _, err = t.spent(ctx, time.Second); err != nil {
 		return err
 	}
-	return t.verify(ctx, t.releases, "v1")
+	return t.verify(ctx, "v1")
 }
 
 func writeFloor(ctx context.Context, kubeconfig string, count int) error {
@@ -64,15 +64,22 @@ func writeFloor(ctx context.Context, kubeconfig string, count int) error {
 	if err != nil {
 		return err
 	}
-	previews := make([]release.Preview, count)
+	previews, desired := make([]release.Preview, count), make([][]*unstructured.Unstructured, count)
 	for i := range previews {
 		watch := &watches.Watch{GVK: benches.GroupVersion().WithKind("Bench"), Chart: loaded}
 		if previews[i], err = (release.Previewer{}).Render(ctx, watch, &resources.Items[i]); err != nil {
 			return err
 		}
+		for _, obj := range previews[i].Objects {
+			child, err := previews[i].Owner.Desired(obj, nil)
+			if err != nil {
+				return err
+			}
+			desired[i] = append(desired[i], child)
+		}
 	}
 	began := time.Now()
-	if err := inParallel(count, func(i int) error { return writer.install(ctx, previews[i]) }); err != nil {
+	if err := inParallel(count, func(i int) error { return writer.install(ctx, previews[i], desired[i]) }); err != nil {
 		return err
 	}
 	_, err = fmt.Print(time.Since(began).Seconds())
@@ -84,7 +91,7 @@ type floorWriter struct {
 	typed   kubernetes.Interface
 }
 
-func (w floorWriter) install(ctx context.Context, preview release.Preview) error {
+func (w floorWriter) install(ctx context.Context, preview release.Preview, desired []*unstructured.Unstructured) error {
 	resources, secrets := w.dynamic.Resource(benches).Namespace(namespace), w.typed.CoreV1().Secrets(namespace)
 	finalizer := fmt.Appendf(nil, `{"metadata":{"finalizers":[%q]}}`, annotation.Finalizer)
 	resource, err := resources.Patch(ctx, preview.Owner.Name, types.MergePatchType, finalizer, metav1.PatchOptions{})
@@ -99,13 +106,9 @@ func (w floorWriter) install(ctx context.Context, preview release.Preview) error
 	if err != nil {
 		return err
 	}
-	for _, obj := range preview.Objects {
-		desired, err := preview.Owner.Desired(obj, nil)
-		if err == nil {
-			api := w.dynamic.Resource(obj.GVK().GroupVersion().WithResource(strings.ToLower(obj.Kind) + "s"))
-			_, err = api.Namespace(namespace).Create(ctx, desired, metav1.CreateOptions{})
-		}
-		if err != nil {
+	for _, child := range desired {
+		api := w.dynamic.Resource(child.GroupVersionKind().GroupVersion().WithResource(strings.ToLower(child.GetKind()) + "s"))
+		if _, err := api.Namespace(namespace).Create(ctx, child, metav1.CreateOptions{}); err != nil {
 			return err
 		}
 	}

@@ -15,6 +15,7 @@ const (
 	installTime     = "Install all (s)"
 	upgradeTime     = "Upgrade all (s)"
 	installCPU      = "CPU per install (ms)"
+	drainedCPU      = "The same, until the queue is empty (ms)"
 	installRequests = "Requests per install"
 	upgradeRequests = "Requests per upgrade"
 	idleRequests    = "Requests per release per idle minute"
@@ -30,7 +31,7 @@ const (
 )
 
 var rows = []string{
-	installTime, upgradeTime, installCPU, installRequests, upgradeRequests,
+	installTime, upgradeTime, installCPU, drainedCPU, installRequests, upgradeRequests,
 	idleRequests, idleCPU, driftTime, peakMemory, restartRequests, restartWrites,
 }
 
@@ -40,14 +41,15 @@ func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Mi
 type trial struct {
 	*arena
 	options
-	program  string
-	lookup   bool
-	operator *operator
-	figures  figures
+	program      string
+	lookup       bool
+	chartVersion string
+	operator     *operator
+	figures      figures
 }
 
 func newTrial(o options) *trial {
-	return &trial{options: o, program: "helm-operator", figures: figures{}}
+	return &trial{options: o, program: "helm-operator", chartVersion: "1.0.0", figures: figures{}}
 }
 
 func (t *trial) startOperator(ctx context.Context, chart string) (err error) {
@@ -91,17 +93,22 @@ func (t *trial) spent(ctx context.Context, wait time.Duration) (each, writes flo
 	return all / float64(t.releases), writes, err
 }
 
+// cpuEach returns the milliseconds for each release since the operator's clock showed before.
+func (t *trial) cpuEach(before time.Duration) float64 {
+	return milliseconds(t.operator.cpu()-before) / float64(t.releases)
+}
+
 func (t *trial) installing(ctx context.Context) error {
 	cpu := t.operator.cpu()
 	took, err := t.install(ctx, t.releases, t.lookup)
 	if err != nil {
 		return err
 	}
-	t.figures[installTime] = took.Seconds()
+	t.figures[installTime], t.figures[installCPU] = took.Seconds(), t.cpuEach(cpu)
 	t.operator.drain(ctx)
 	t.figures[installRequests], _, err = t.spent(ctx, settle)
-	t.figures[installCPU] = milliseconds(t.operator.cpu()-cpu) / float64(t.releases)
-	return errors.Join(err, t.verify(ctx, t.releases, "v1"))
+	t.figures[drainedCPU] = t.cpuEach(cpu)
+	return errors.Join(err, t.verify(ctx, "v1"))
 }
 
 func (t *trial) upgrading(ctx context.Context) error {
@@ -112,7 +119,7 @@ func (t *trial) upgrading(ctx context.Context) error {
 	t.figures[upgradeTime] = took.Seconds()
 	t.operator.drain(ctx)
 	t.figures[upgradeRequests], _, err = t.spent(ctx, settle)
-	return errors.Join(err, t.verify(ctx, t.releases, "v2"))
+	return errors.Join(err, t.verify(ctx, "v2"))
 }
 
 func (t *trial) idling(ctx context.Context) error {
@@ -120,7 +127,7 @@ func (t *trial) idling(ctx context.Context) error {
 	cpu := t.operator.cpu()
 	requests, _, err := t.spent(ctx, t.idle)
 	t.figures[idleRequests] = requests / t.idle.Minutes()
-	t.figures[idleCPU] = milliseconds(t.operator.cpu()-cpu) / float64(t.releases) / t.idle.Minutes()
+	t.figures[idleCPU] = t.cpuEach(cpu) / t.idle.Minutes()
 	return err
 }
 
@@ -161,5 +168,5 @@ func (t *trial) restarting(ctx context.Context) error {
 	}
 	var err error
 	t.figures[restartRequests], t.figures[restartWrites], err = t.spent(ctx, settle)
-	return errors.Join(err, t.verify(ctx, t.releases, "v2"))
+	return errors.Join(err, t.verify(ctx, "v2"))
 }

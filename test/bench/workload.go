@@ -44,7 +44,8 @@ func (a *arena) timeUntil(ctx context.Context, resource schema.GroupVersionResou
 		took = time.Since(began)
 		return err
 	})
-	return took, group.Wait()
+	err = group.Wait()
+	return took, err
 }
 
 // reportsVersion is how both operators say that they are done: the manifest in status is the new one.
@@ -79,6 +80,13 @@ func (a *arena) upgrade(ctx context.Context, count int) (time.Duration, error) {
 	})
 }
 
+// upgradeOne times an edit of one resource.
+func (a *arena) upgradeOne(ctx context.Context, i int, version string) (time.Duration, error) {
+	return a.timeUntil(ctx, benches, 1, func(obj *unstructured.Unstructured) bool {
+		return obj.GetName() == nameOf(i) && reportsVersion(version)(obj)
+	}, func() error { return a.setVersion(ctx, benches, "spec", i, version) })
+}
+
 func (a *arena) setVersion(ctx context.Context, resource schema.GroupVersionResource, field string, i int, version string) error {
 	patch := fmt.Sprintf(`{%q:{"version":%q}}`, field, version)
 	_, err := a.dynamic.Resource(resource).Namespace(namespace).Patch(ctx, nameOf(i), types.MergePatchType, []byte(patch), metav1.PatchOptions{})
@@ -91,30 +99,4 @@ func (a *arena) drift(ctx context.Context, i int) (time.Duration, error) {
 		version, _, _ := unstructured.NestedString(obj.Object, "data", "version")
 		return obj.GetName() == nameOf(i) && version == "v2"
 	}, func() error { return a.setVersion(ctx, configMaps, "data", i, "drifted") })
-}
-
-// verify checks that every release has its five children, at this version.
-func (a *arena) verify(ctx context.Context, count int, version string) error {
-	for resource, mustHold := range map[schema.GroupVersionResource]string{
-		{Group: "apps", Version: "v1", Resource: "deployments"}: `"image":"app:` + version + `"`,
-		configMaps:                                   `"data":{"version":"` + version + `"}`,
-		{Version: "v1", Resource: "services"}:        `"port":80`,
-		{Version: "v1", Resource: "secrets"}:         `"password":"`,
-		{Version: "v1", Resource: "serviceaccounts"}: `"name":"app-`,
-	} {
-		list, err := a.dynamic.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=bench"})
-		if err != nil {
-			return err
-		}
-		right := 0
-		for _, obj := range list.Items {
-			if encoded, err := obj.MarshalJSON(); err == nil && strings.Contains(string(encoded), mustHold) && len(obj.GetOwnerReferences()) == 1 {
-				right++
-			}
-		}
-		if right != count {
-			return fmt.Errorf("%d of %d %s are right", right, count, resource.Resource)
-		}
-	}
-	return nil
 }

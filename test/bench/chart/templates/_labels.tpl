@@ -7,5 +7,6 @@ app.kubernetes.io/instance: {{ .Release.Name }}
 name: {{ .Release.Name }}
 labels:
   {{- include "bench.selector" . | nindent 2 }}
+  helm.sh/chart: {{ .Chart.Name }}-{{ .Chart.Version }}
   app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
