@@ -33,11 +33,12 @@ type Secrets struct {
 
 // Add marks text as secret, in each spelling that an error may quote it in.
 func (s *Secrets) Add(text string) {
-	quoted, _ := json.Marshal(text) // A string always encodes.
-	goQuoted := strconv.Quote(text)
+	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	encoded, _ := json.Marshal(text) // A string always encodes.
+	inJSON := inner(string(encoded))
 	spellings := []string{
-		text, base64.StdEncoding.EncodeToString([]byte(text)),
-		string(quoted[1 : len(quoted)-1]), goQuoted[1 : len(goQuoted)-1],
+		text, base64.StdEncoding.EncodeToString([]byte(text)), inJSON, inner(strconv.Quote(text)),
+		inner(strconv.Quote(inJSON)), // The API server quotes a whole object that it cannot decode.
 	}
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); len(line) >= shortText {

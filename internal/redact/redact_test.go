@@ -12,6 +12,7 @@ func TestText(t *testing.T) {
 		{"hunter2!", "got hunter2!.", "got [redacted]."},
 		{"hunter2!", "got aHVudGVyMiE=", "got [redacted]"},
 		{"a\"b<c>d", `{"v":"a\"b\u003cc\u003ed"}`, `{"v":"[redacted]"}`},
+		{"a\"b<c>d", `"{\"v\":\"a\\\"b\\u003cc\\u003ed\"}"`, `"{\"v\":\"[redacted]\"}"`},
 		{"line one\nline two", "near: line two", "near: [redacted]"},
 		{"pin", `"pin" is spinning`, `"[redacted]" is spinning`},
 		{"", "nothing to hide", "nothing to hide"},
