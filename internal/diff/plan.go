@@ -75,7 +75,7 @@ func (p *plan) write(ctx context.Context, obj manifest.Object, live *unstructure
 		return p.create(ctx, obj)
 	}
 	deployed := find(p.deployed, obj.Ref)
-	if !p.owner.Owns(live) && (deployed == nil || manifest.DescribeOwner(live) != "") {
+	if !p.owner.MayTake(live, deployed != nil) {
 		return nil, manifest.Conflict(obj.Ref, live)
 	}
 	desired, err := p.owner.Desired(obj, live)

@@ -122,6 +122,15 @@ func (o Owner) Owns(live metav1.Object) bool {
 	return o.Marks(live)
 }
 
+// MayTake reports whether the release may write to live. As for Helm, that takes the release's
+// annotations, unless the release has had the object before and nobody else claims it.
+func (o Owner) MayTake(live metav1.Object, hadBefore bool) bool {
+	if live.GetAnnotations()[releaseNameAnnotation] != "" {
+		return o.Owns(live)
+	}
+	return hadBefore && (o.Marks(live) || DescribeOwner(live) == "")
+}
+
 // OwnersOf returns the resources of a kind that live names as its owners.
 func OwnersOf(live metav1.Object, kind schema.GroupKind, namespaced bool) []types.NamespacedName {
 	var owners []types.NamespacedName

@@ -152,13 +152,12 @@ func (a *applier) update(ctx context.Context, obj manifest.Object, live *unstruc
 	return err
 }
 
-// requireOwn refuses an object of someone else's. One that the release has had
-// before is still its own if it has only lost its marks.
+// requireOwn refuses an object of someone else's.
 func (a *applier) requireOwn(obj manifest.Object, live *unstructured.Unstructured) error {
-	unclaimed := manifest.DescribeOwner(live) == ""
+	// The hooks of the SDK and of the helm CLI lack the release's annotations.
 	_, isHook := live.GetAnnotations()[helmrelease.HookAnnotation]
-	hadBefore := a.wasDeployed(obj) || a.inherited && obj.Hook && isHook
-	if a.owner.Owns(live) || unclaimed && hadBefore {
+	wasHook := obj.Hook && isHook && (a.inherited || a.owner.Marks(live))
+	if a.owner.MayTake(live, wasHook || a.wasDeployed(obj)) {
 		return nil
 	}
 	if err := a.lookups.Depend(obj.Ref, live); err != nil {
