@@ -12,16 +12,15 @@ import (
 // UsesCapabilities reports whether a template asks what the cluster serves.
 func (c *Chart) UsesCapabilities() bool { return c.usesAPIVersions || c.usesKubeVersion }
 
-// TestsFor reports whether the chart may ask if an API group is served.
-func (c *Chart) TestsFor(group string) bool {
-	return c.usesAPIVersions && strings.Contains(c.text, group)
+// MayTestFor reports whether a render with these encoded values may ask if an API group is served.
+// Helm does not show which APIs a template tests for, so any mention of the group counts.
+func (c *Chart) MayTestFor(group string, values []byte) bool {
+	return c.usesAPIVersions && (strings.Contains(c.text, group) || bytes.Contains(values, []byte(group)))
 }
 
 // CapabilitiesDigest fingerprints the part of caps that a render with these
-// encoded values can depend on. Helm does not show which APIs a template tests
-// for, so an API counts if the chart or the values mention its group. Counting
-// all of them would upgrade a chart with random values for every new CRD, as
-// counting the patch version would for every update of the cluster.
+// encoded values can depend on. Counting every API would upgrade a chart with random
+// values for each new CRD, as counting the patch version would for each update of the cluster.
 func (c *Chart) CapabilitiesDigest(caps *chartutil.Capabilities, values []byte) string {
 	var relevant []string
 	if c.usesKubeVersion {
@@ -32,7 +31,7 @@ func (c *Chart) CapabilitiesDigest(caps *chartutil.Capabilities, values []byte) 
 		for _, api := range caps.APIVersions {
 			group, _, _ := strings.Cut(api, "/")
 			if _, known := mentioned[group]; !known {
-				mentioned[group] = strings.Contains(c.text, group) || bytes.Contains(values, []byte(group))
+				mentioned[group] = c.MayTestFor(group, values)
 			}
 			if mentioned[group] {
 				relevant = append(relevant, api)

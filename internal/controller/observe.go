@@ -154,11 +154,15 @@ func (r *Reconciler) inputsOf(resource *mirror.Object) (release.Inputs, error) {
 	if err != nil {
 		return release.Inputs{}, err
 	}
+	apis := r.APIs.Snapshot()
 	return release.Inputs{
 		Values: values,
 		// The UID salts it: values can hold passwords, and a note is metadata.
 		Digest:       digest.Of([]byte(resource.UID), []byte(r.watch.Chart.Digest), encoded),
-		Capabilities: r.watch.Chart.CapabilitiesDigest(r.APIs.Snapshot().Capabilities, encoded),
+		Capabilities: r.watch.Chart.CapabilitiesDigest(apis.Capabilities, encoded),
+		CapabilitiesInDoubt: slices.ContainsFunc(apis.Unknown, func(group string) bool {
+			return r.watch.Chart.MayTestFor(group, encoded)
+		}),
 	}, nil
 }
 
@@ -187,7 +191,7 @@ func (p *pass) observeRelease(ctx context.Context) (err error) {
 	if note != nil {
 		f.superseded = f.outdated || note.RetryAsked(p.controls.RetryAt)
 		// An API that is down at the start must not cost a release the objects that depend on it.
-		if !slices.ContainsFunc(p.APIs.Snapshot().Unknown, p.watch.Chart.TestsFor) {
+		if !p.memory.inputs.CapabilitiesInDoubt {
 			f.outdated = f.outdated || note.Capabilities != p.memory.inputs.Capabilities
 		}
 		f.unfinished, f.held, f.halfApplied = note.Failure != nil || !latest.IsDeployed(), note.Held(), note.Undo != 0

@@ -45,6 +45,8 @@ type Inputs struct {
 	// Digest covers the chart and the values.
 	Digest       string
 	Capabilities string
+	// CapabilitiesInDoubt is whether the chart may test for an API that has not answered since the start.
+	CapabilitiesInDoubt bool
 }
 
 // Request is what every action needs to know.

@@ -15,7 +15,6 @@ import (
 
 	"example.com/webapp-operator/internal/annotation"
 	"example.com/webapp-operator/internal/status"
-	"example.com/webapp-operator/test/cluster"
 	"example.com/webapp-operator/test/harness"
 )
 
@@ -204,16 +203,9 @@ func (w world) watchJobs(name string, uids map[string]bool) (stop func()) {
 }
 
 func TestStormOfKillsConverges(t *testing.T) {
-	t.Parallel()
 	const resources, rounds, seed = 50, 6, 1
-	// This one restarts its API server, so it has a cluster to itself. It has no garbage collector to hide a leftover.
-	own, err := harness.Start(t.Context(), cluster.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	w := world{Space: own.NewSpace(t)}
-	t.Cleanup(func() { w.Must(own.Stop()) })
-	w.Apply(definition("Widget", "Namespaced", openSchema))
+	// This one restarts its API server, and wants no garbage collector to hide a leftover.
+	w := newPrivateSpace(t)
 	w.operator = w.StartOperator(harness.Config{Watches: watch("Widget", rawChart())})
 
 	random := rand.New(rand.NewPCG(seed, seed))
@@ -235,7 +227,7 @@ func TestStormOfKillsConverges(t *testing.T) {
 		w.operator.Inject(nil)
 		w.operator.Start()
 		if round == rounds/2 {
-			w.Must(own.RestartAPIServer(t.Context()))
+			w.Must(w.RestartAPIServer(t.Context()))
 			w.Eventually(func() error {
 				return w.Client.Get(t.Context(), client.ObjectKey{Name: w.Namespace}, &corev1.Namespace{})
 			})

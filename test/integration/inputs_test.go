@@ -1,8 +1,11 @@
 package integration
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+
+	"k8s.io/client-go/discovery"
 
 	"example.com/webapp-operator/internal/status"
 	"example.com/webapp-operator/test/harness"
@@ -102,6 +105,30 @@ func TestCapabilityThatAppearsMakesOneUpgrade(t *testing.T) {
 	w.operator.Restart()
 	w.operator.Pass(ref)
 	w.expect("the history", w.History("app"), "1:superseded 2:deployed")
+}
+
+func TestAPIThatIsDownAtTheStartChangesNoRelease(t *testing.T) {
+	w := newPrivateSpace(t) // A group that does not answer would stall the controllers of the shared cluster.
+	chart := w.WriteFiles(map[string]string{
+		"Chart.yaml":         "{apiVersion: v2, name: capable, version: 1.0.0}",
+		"templates/map.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {has: "{{ .Capabilities.APIVersions.Has .Values.api }}"}}`,
+	})
+	w.Apply(strings.ReplaceAll(definition("Thing", "Namespaced", openSchema), "test.example.com", "wanted.example.org"))
+	w.Apply("{apiVersion: wanted.example.org/v1, kind: Thing, metadata: {name: served}}")
+	w.operator = w.StartOperator(harness.Config{Watches: watch("Widget", chart)})
+	ref := w.deploy("app", values{"api": "wanted.example.org/v1"})
+	w.operator.Kill()
+
+	w.Patch(harness.Ref{APIVersion: "apiregistration.k8s.io/v1", Kind: "APIService", Name: "v1.wanted.example.org"},
+		`{"metadata":{"labels":null},"spec":{"service":{"namespace":"default","name":"absent"},"insecureSkipTLSVerify":true}}`)
+	w.Eventually(func() error {
+		_, err := discovery.NewDiscoveryClientForConfigOrDie(w.Config).ServerPreferredResources()
+		return harness.Expect("whether the group is down", strings.Contains(fmt.Sprint(err), "wanted.example.org"), true)
+	})
+	w.operator.Start()
+	w.operator.Pass(ref)
+	w.expect("the history", w.History("app"), "1:deployed")
+	w.expectField(configMap("app"), "data.has", "true")
 }
 
 func TestValuesAreWhatHelmWouldUse(t *testing.T) {

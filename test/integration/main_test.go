@@ -41,6 +41,20 @@ func newSpace(t *testing.T) world {
 	return w
 }
 
+// newPrivateSpace is newSpace on an API server of its own, with no controllers.
+func newPrivateSpace(t *testing.T) world {
+	t.Helper()
+	t.Parallel()
+	own, err := harness.Start(t.Context(), cluster.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := world{Space: own.NewSpace(t)}
+	t.Cleanup(func() { w.Must(own.Stop()) })
+	w.Apply(definition("Widget", "Namespaced", openSchema))
+	return w
+}
+
 // installWidgetCRD also waits for the garbage collector, which learns of a new kind only every 30 seconds.
 func (w world) installWidgetCRD() {
 	w.Apply(definition("Widget", "Namespaced", openSchema))

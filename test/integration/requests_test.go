@@ -39,7 +39,7 @@ func TestRequestsOfAnInstallAndAnUpgrade(t *testing.T) {
 	ref := w.deploy("second", values{"value": "a"}, fiveObjects)
 	w.AwaitEvents("Installed", 2)
 	w.operator.Pass(ref)
-	// Five reads for conflicts, the finalizer, the record twice, five objects, status and an event.
+	// Five looks for conflicts, the finalizer, the record twice, five objects, status and an event.
 	requests := w.operator.TakeRequests()
 	w.expect(fmt.Sprint("the number of requests in ", requests), len(requests), 15)
 
@@ -115,7 +115,18 @@ metadata: {name: own}`)
 }
 
 func TestEditGoesAheadOfTheBacklog(t *testing.T) {
-	w := newSpace(t)
+	t.Parallel()
+	t.Run("of checks after a restart", func(t *testing.T) { newSpace(t).editInBacklog(rawChart(), "1:deployed") })
+	t.Run("of upgrades to a new chart", func(t *testing.T) {
+		w := newSpace(t)
+		w.editInBacklog(w.WriteFiles(map[string]string{
+			"Chart.yaml": "{apiVersion: v2, name: raw, version: 9.0.0}", "templates/objects.yaml": "{{ tpl .Values.template . }}",
+		}), "1:superseded 2:deployed")
+	})
+}
+
+// editInBacklog restarts the operator with a chart, which leaves the releases that are not edited with this history.
+func (w world) editInBacklog(chart, history string) {
 	w.operator = w.StartOperator(harness.Config{Watches: watch("Widget", rawChart()), Args: []string{"--max-concurrent-reconciles=1"}})
 	const backlog = 20
 	for i := range backlog {
@@ -130,7 +141,7 @@ func TestEditGoesAheadOfTheBacklog(t *testing.T) {
 	isRecordRead := func(r harness.Request) bool {
 		return r.Method == http.MethodGet && strings.Contains(r.Path, "sh.helm.release")
 	}
-	held, resume := make(chan string, 2*backlog), make(chan struct{})
+	held, resume := make(chan string, 4*backlog), make(chan struct{})
 	w.operator.Inject(func(r harness.Request) harness.Fault {
 		if isRecordRead(r) {
 			held <- r.Path
@@ -138,9 +149,10 @@ func TestEditGoesAheadOfTheBacklog(t *testing.T) {
 		}
 		return harness.NoFault
 	})
+	w.operator.Config.Watches = watch("Widget", chart)
 	w.operator.Start()
-	edited := "app7"
-	if strings.Contains(<-held, ".app7.") {
+	first, edited := <-held, "app7"
+	if strings.Contains(first, ".app7.") {
 		edited = "app8"
 	}
 	w.change(widget(edited), values{"value": "urgent"})
@@ -148,8 +160,13 @@ func TestEditGoesAheadOfTheBacklog(t *testing.T) {
 		return harness.Expect("the edits in the queue", w.operator.Metric("workqueue_depth", `priority="100"`), 1)
 	})
 	close(resume)
-	w.expectContains("the next record read", <-held, "."+edited+".")
+	next := first
+	for next == first {
+		next = <-held
+	}
+	w.expectContains("the next record read", next, "."+edited+".")
 	w.AwaitField(configMap(edited), "data.value", "urgent")
+	w.AwaitHistory("app0", history)
 }
 
 func count(requests []harness.Request, match func(harness.Request) bool) int {
