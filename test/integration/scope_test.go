@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -122,7 +123,9 @@ func TestStandbyTakesOverWhenTheLeaderIsTerminated(t *testing.T) {
 	w.endHook(0)
 	w.AwaitReason(ref, status.Healthy)
 	w.expectField(hook, "metadata.uid", running)
-	w.expectNone("writes by the old leader", leader.TakeWrites())
+	// Its last act is an event on the Lease, to say that it has stopped leading.
+	isEvent := func(r harness.Request) bool { return strings.HasSuffix(r.Path, "/events") }
+	w.expectNone("writes by the old leader", slices.DeleteFunc(leader.TakeWrites(), isEvent))
 }
 
 func TestKindWithoutItsCRDIsAwaitedWhileOthersWork(t *testing.T) {
