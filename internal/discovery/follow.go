@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-logr/logr"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"example.com/webapp-operator/internal/mirror"
@@ -27,8 +28,7 @@ func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Du
 		}
 	}
 	changed := make(chan struct{}, 1)
-	query := mirror.Query{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Detail: mirror.Version}
-	_, err := source.Open(ctx, query, func(_, _ *mirror.Object) {
+	err := watchCRDs(ctx, source, func(_, _ *mirror.Object) {
 		select {
 		case changed <- struct{}{}:
 		default:
@@ -62,4 +62,16 @@ func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Du
 			refresh(ctx)
 		}
 	}
+}
+
+// watchCRDs gives up only if it is forbidden, so that a hiccup at the start does not last as long as the process.
+func watchCRDs(ctx context.Context, source mirror.Source, onChange mirror.Handler) error {
+	query := mirror.Query{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Detail: mirror.Version}
+	return wait.PollUntilContextCancel(ctx, laterLook, true, func(context.Context) (bool, error) {
+		_, err := source.Open(ctx, query, onChange)
+		if apierrors.IsForbidden(err) {
+			return false, err
+		}
+		return err == nil, nil
+	})
 }

@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"k8s.io/client-go/discovery"
@@ -94,7 +95,17 @@ func TestCapabilityThatAppearsMakesOneUpgrade(t *testing.T) {
 		"templates/map.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: app},
   data: {random: {{ randAlphaNum 20 }}, has: "{{ .Capabilities.APIVersions.Has "wanted.example.org/v1/Thing" }}"}}`,
 	})
-	w.operator = w.StartOperator(harness.Config{Watches: watch("Widget", chart)})
+	// Only the watch of CRDs can bring the news, and its first attempt fails.
+	w.operator = w.StartOperator(harness.Config{Watches: watch("Widget", chart), Args: []string{"--reconcile-period=0"}})
+	w.operator.Kill()
+	var failed atomic.Bool
+	w.operator.Inject(func(r harness.Request) harness.Fault {
+		if strings.HasSuffix(r.Path, "/customresourcedefinitions") && !failed.Swap(true) {
+			return harness.FailBefore
+		}
+		return harness.NoFault
+	})
+	w.operator.Start()
 	ref := w.deploy("app", nil)
 	thing := definition("Thing", "Namespaced", openSchema)
 	w.Apply(strings.ReplaceAll(thing, "test.example.com", "unrelated.example.org"))
