@@ -17,7 +17,7 @@ import (
 )
 
 // defaultWorkers does not follow the number of cores, since a worker mostly waits for the API server.
-const defaultWorkers = 8
+const defaultWorkers = 16
 
 // runFlags holds the SDK's flags, under its names and with its meanings, and ours.
 type runFlags struct {
