@@ -8,6 +8,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"example.com/webapp-operator/internal/mirror"
 )
@@ -34,15 +35,15 @@ func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Du
 		default:
 		}
 	})
-	if err != nil {
+	if err != nil && ctx.Err() == nil {
 		log.Info("Cannot watch CRDs, so new APIs are noticed later", "cause", err.Error())
 		if period > 0 {
 			wait.UntilWithContext(ctx, refresh, period)
 		}
 		return
 	}
-	refresh(ctx) // A CRD may have come since the first snapshot.
-	var quick, later <-chan time.Time
+	var quick <-chan time.Time
+	later := time.After(laterLook) // A CRD may have come since the first snapshot.
 	for {
 		if later == nil && len(c.Snapshot().Unknown) > 0 && period > 0 {
 			later = time.After(period)
@@ -64,14 +65,12 @@ func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Du
 	}
 }
 
-// watchCRDs gives up only if it is forbidden, so that a hiccup at the start does not last as long as the process.
+// watchCRDs tries for half a minute, so that a hiccup at the start does not last as long as the process.
 func watchCRDs(ctx context.Context, source mirror.Source, onChange mirror.Handler) error {
 	query := mirror.Query{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Detail: mirror.Version}
-	return wait.PollUntilContextCancel(ctx, laterLook, true, func(context.Context) (bool, error) {
+	mayPass := func(err error) bool { return !apierrors.IsForbidden(err) && ctx.Err() == nil }
+	return retry.OnError(wait.Backoff{Duration: time.Second, Factor: 2, Steps: 6}, mayPass, func() error {
 		_, err := source.Open(ctx, query, onChange)
-		if apierrors.IsForbidden(err) {
-			return false, err
-		}
-		return err == nil, nil
+		return err
 	})
 }

@@ -111,6 +111,7 @@ func TestCapabilityThatAppearsMakesOneUpgrade(t *testing.T) {
 	w.Apply(strings.ReplaceAll(thing, "test.example.com", "unrelated.example.org"))
 	w.Apply(strings.ReplaceAll(thing, "test.example.com", "wanted.example.org"))
 	w.AwaitField(configMap("app"), "data.has", "true")
+	w.expect("whether an attempt failed", failed.Load(), true)
 	w.Apply(strings.ReplaceAll(thing, "test.example.com", "later.example.org"))
 	w.AwaitReason(ref, status.Healthy)
 	w.operator.Restart()
