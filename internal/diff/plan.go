@@ -76,7 +76,7 @@ func (p *plan) write(ctx context.Context, obj manifest.Object, live *unstructure
 	}
 	deployed := find(p.deployed, obj.Ref)
 	if !p.owner.MayTake(live, deployed != nil) {
-		return nil, manifest.Conflict(obj.Ref, live)
+		return nil, p.owner.Conflict(obj.Ref, live)
 	}
 	desired, err := p.owner.Desired(obj, live)
 	if err != nil {

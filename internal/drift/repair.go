@@ -118,7 +118,7 @@ func (r Release) Repair(ctx context.Context, obj manifest.Object, ownerLives fun
 		return Outcome{}, err
 	}
 	if live != nil && !r.Owner.Owns(live) && manifest.DescribeOwner(live) != "" {
-		return Outcome{}, manifest.Conflict(obj.Ref, live)
+		return Outcome{}, r.Owner.Conflict(obj.Ref, live)
 	}
 	desired, before, err := r.inspect(obj, live)
 	if err != nil || len(before) == 0 {

@@ -94,7 +94,7 @@ func summarise(target Target, objects []*unstructured.Unstructured, owner manife
 // isInput leaves out what releasing itself changes, or each upgrade would call for the next.
 func isInput(obj *unstructured.Unstructured, owner manifest.Owner) bool {
 	isRecord := obj.GetKind() == "Secret" && obj.GetLabels()["owner"] == "helm"
-	return !isRecord && !owner.Owns(obj) && obj.GetUID() != owner.UID
+	return !isRecord && !owner.MayTake(obj, false) && obj.GetUID() != owner.UID
 }
 
 func versionsOf[T metav1.Object](objects []T) string {

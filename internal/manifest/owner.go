@@ -166,6 +166,9 @@ func DescribeOwner(live metav1.Object) string {
 }
 
 // Conflict is the error for finding live where the release's own ref should be.
-func Conflict(ref Ref, live metav1.Object) error {
+func (o Owner) Conflict(ref Ref, live metav1.Object) error {
+	if o.Owns(live) {
+		return status.Failing(status.NameConflict, "%s already exists and is not part of Helm release %s", ref, o.Release.Name)
+	}
 	return status.Failing(status.NameConflict, "%s already exists and belongs to %s", ref, cmp.Or(DescribeOwner(live), "no release"))
 }

@@ -163,7 +163,7 @@ func (a *applier) requireOwn(obj manifest.Object, live *unstructured.Unstructure
 	if err := a.lookups.Depend(obj.Ref, live); err != nil {
 		return err
 	}
-	return manifest.Conflict(obj.Ref, live)
+	return a.owner.Conflict(obj.Ref, live)
 }
 
 // findConflict refuses the target if an object that is new to it has a name that is taken.

@@ -68,6 +68,18 @@ func TestForeignObjectIsRefusedUntilItGoes(t *testing.T) {
 	w.AwaitField(configMap("shared"), "data.value", "second")
 }
 
+func TestObjectThatOnlyPointsAtTheResourceIsRefusedUntilItGoes(t *testing.T) {
+	w := newWorld(t)
+	ref := w.deploy("app", values{"value": "ours"}, clusterRoleTemplate)
+	w.Apply(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, data: {value: theirs},
+  metadata: {name: app, ownerReferences: [{apiVersion: test.example.com/v1, kind: Widget, name: app, uid: %s}]}}`, w.uid(ref)))
+	w.change(ref, nil, clusterRoleTemplate, configMapTemplate)
+	w.AwaitReason(ref, status.NameConflict, "ConfigMap app", "not part of Helm release app")
+	w.expectField(configMap("app"), "data.value", "theirs")
+	w.Delete(configMap("app"))
+	w.AwaitField(configMap("app"), "data.value", "ours")
+}
+
 func TestConflictIsFoundBeforeAnyHookOrObjectIsMade(t *testing.T) {
 	w := newWorld(t)
 	w.Apply("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: app}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}}")
