@@ -7,6 +7,7 @@ import (
 
 	pluginannotation "github.com/operator-framework/helm-operator-plugins/pkg/annotation"
 	"helm.sh/helm/v3/pkg/action"
+	helmrelease "helm.sh/helm/v3/pkg/release"
 
 	"example.com/webapp-operator/internal/digest"
 	"example.com/webapp-operator/internal/manifest"
@@ -82,8 +83,23 @@ func (r *run) uninstall() error {
 			}
 		}
 	}
-	_, err := uninstall.Run(r.Owner.Release.Name)
-	return r.cause(err)
+	if _, err := uninstall.Run(r.Owner.Release.Name); err != nil {
+		return r.cause(err)
+	}
+	return r.pruneBefore(latest)
+}
+
+// pruneBefore deletes what an unfinished upgrade had yet to. Helm knows only of the latest revision's objects.
+func (r *run) pruneBefore(latest *Record) error {
+	revision, err := r.load(latest)
+	if err != nil {
+		return err
+	}
+	r.applier.target = revision.Objects
+	r.applier.applied = slices.DeleteFunc(r.applier.applied, func(old *Revision) bool {
+		return r.History.Revision(old.Number).Status == helmrelease.StatusSuperseded
+	})
+	return r.applier.prune(r.ctx)
 }
 
 func (r *run) noteUninstall(last *Note) {

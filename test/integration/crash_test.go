@@ -260,6 +260,12 @@ func (w world) onlyObjectsOf(want map[string]string) error {
 	w.Must(w.Client.List(w.T.Context(), &configMaps, ofChart))
 	w.Must(w.Client.List(w.T.Context(), &roles, ofChart))
 	w.Must(w.Client.List(w.T.Context(), &records, client.MatchingLabels{"owner": "helm"}))
+	for _, found := range configMaps.Items {
+		release, _, _ := strings.Cut(found.Name, "-")
+		if value, wanted := want[release]; !wanted || found.Data["value"] != value {
+			return fmt.Errorf("ConfigMap %s is left over; the history is %q", found.Name, w.History(release))
+		}
+	}
 	for _, record := range records.Items {
 		if _, wanted := want[record.Labels["name"]]; !wanted {
 			return fmt.Errorf("%s is left over", record.Name)

@@ -7,6 +7,7 @@ import (
 
 	"example.com/webapp-operator/internal/annotation"
 	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/test/harness"
 )
 
 func TestDeletingTheNamespaceLeavesNothing(t *testing.T) {
@@ -169,4 +170,23 @@ func TestPlainDeletionAfterTheHelmCLIStillUninstalls(t *testing.T) {
 	w.Delete(ref)
 	w.operator.Start()
 	w.AwaitGone(ref, configMap("app"), clusterRole(w.Namespace+"-app"), record("app", 2))
+}
+
+func TestDeletionAfterAnUnfinishedUpgradeRemovesTheObjectsOfBothRevisions(t *testing.T) {
+	w := newPrivateSpace(t) // No garbage collector hides a leftover here.
+	w.operator = w.StartOperator(harness.Config{Watches: watch("Widget", rawChart())})
+	ref := w.deploy("app", values{"value": "one"}, versioned...)
+	w.operator.Inject(func(r harness.Request) harness.Fault {
+		if r.IsWrite() && strings.HasSuffix(r.Path, "/configmaps") {
+			return harness.FailAfter
+		}
+		return harness.NoFault
+	})
+	w.change(ref, values{"value": "two"})
+	w.AwaitReason(ref, status.ReleaseFailed, "ConfigMap app-two")
+	w.expectField(configMap("app-one"), "data.value", "one")
+
+	w.Delete(ref)
+	w.AwaitGone(ref)
+	w.Must(w.onlyObjectsOf(nil))
 }
