@@ -72,7 +72,7 @@ func ignoreNotFound(err error) error {
 func summarise(target Target, objects []*unstructured.Unstructured, owner manifest.Owner) (Read, error) {
 	var contents []string
 	for _, obj := range objects {
-		if !isInput(obj, owner) {
+		if !target.countsAsInput(obj, owner) {
 			continue
 		}
 		content := maps.Clone(obj.Object)
@@ -91,10 +91,18 @@ func summarise(target Target, objects []*unstructured.Unstructured, owner manife
 	return Read{Target: target, Content: digestSet(contents), Versions: versionsOf(objects)}, nil
 }
 
-// isInput leaves out what releasing itself changes, or each upgrade would call for the next.
-func isInput(obj *unstructured.Unstructured, owner manifest.Owner) bool {
+// countsAsInput leaves out what releasing itself changes, or each upgrade would call for the next.
+func (t Target) countsAsInput(obj *unstructured.Unstructured, owner manifest.Owner) bool {
 	isRecord := obj.GetKind() == "Secret" && obj.GetLabels()["owner"] == "helm"
-	return !isRecord && !owner.MayTake(obj, false) && obj.GetUID() != owner.UID
+	if isRecord || obj.GetUID() == owner.UID {
+		return false
+	}
+	// An object that only points at the resource counts when it is asked for by name.
+	// In a list it may be a hook of the SDK's, or a child that lost its annotations.
+	if t.Name == "" {
+		return !owner.Owns(obj)
+	}
+	return !owner.MayTake(obj, false)
 }
 
 func versionsOf[T metav1.Object](objects []T) string {

@@ -120,7 +120,7 @@ func (r *Recorder) record(target Target, objects []*unstructured.Unstructured) e
 		}
 	}
 	known := slices.ContainsFunc(r.reads, func(read Read) bool { return read.Target == target })
-	if known || target.Name != "" && len(objects) == 1 && !isInput(objects[0], r.Owner) {
+	if known || target.Name != "" && len(objects) == 1 && !target.countsAsInput(objects[0], r.Owner) {
 		return nil
 	}
 	read, err := summarise(target, objects, r.Owner)
