@@ -2,13 +2,13 @@ package discovery
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/go-logr/logr"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 
 	"example.com/webapp-operator/internal/mirror"
 )
@@ -29,7 +29,7 @@ func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Du
 		}
 	}
 	changed := make(chan struct{}, 1)
-	err := watchCRDs(ctx, source, func(_, _ *mirror.Object) {
+	err := watchCRDs(ctx, source, refresh, func(_, _ *mirror.Object) {
 		select {
 		case changed <- struct{}{}:
 		default:
@@ -65,12 +65,16 @@ func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Du
 	}
 }
 
-// watchCRDs tries for half a minute, so that a hiccup at the start does not last as long as the process.
-func watchCRDs(ctx context.Context, source mirror.Source, onChange mirror.Handler) error {
+// watchCRDs gives up only if it is forbidden, so that an outage at the start does not last as long as the process.
+func watchCRDs(ctx context.Context, source mirror.Source, meanwhile func(context.Context), onChange mirror.Handler) error {
 	query := mirror.Query{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Detail: mirror.Version}
-	mayPass := func(err error) bool { return !apierrors.IsForbidden(err) && ctx.Err() == nil }
-	return retry.OnError(wait.Backoff{Duration: time.Second, Factor: 2, Steps: 6}, mayPass, func() error {
+	delay := wait.Backoff{Duration: time.Second, Factor: 2, Steps: math.MaxInt, Cap: time.Minute}.DelayFunc()
+	return delay.Until(ctx, true, true, func(context.Context) (bool, error) {
 		_, err := source.Open(ctx, query, onChange)
-		return err
+		if err == nil || apierrors.IsForbidden(err) {
+			return true, err
+		}
+		meanwhile(ctx)
+		return false, nil
 	})
 }

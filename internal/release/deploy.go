@@ -30,6 +30,10 @@ func (c *Client) Deploy(ctx context.Context, req Request) Result {
 		result.Deployed, err = r.deploy()
 		return err
 	})
+	if failure := r.lookups.Failure(); failure != nil && status.ProblemOf(failure).Reason == status.APIMissing {
+		// Without a watch of CRDs nothing else would find it. If this fails, the next attempt looks again.
+		_ = c.Children.APIs.Refresh(rediscoverAfter)
+	}
 	result.Reads = r.lookups.Reads()
 	if r.release != nil {
 		result.Reads = r.note.Reads

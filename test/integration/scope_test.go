@@ -73,6 +73,16 @@ func TestLookupThatMayNotBeWatchedIsReadEachPeriod(t *testing.T) {
 	w.expect("the messages about it", strings.Count(w.operator.Log(), "Cannot watch a kind"), 1)
 }
 
+func TestLookupOfALateAPINeedsNoWatchOfCRDs(t *testing.T) {
+	w := newSpace(t)
+	rules := leastRules + "\n" + `- {apiGroups: [tardy.example.org], resources: [things], verbs: [get, list, watch]}`
+	w.operator = w.StartOperator(harness.Config{Watches: watch("Widget", rawChart()), User: w.userWith(rules, w.Space), Args: []string{"--reconcile-period=0"}})
+	ref := w.create("app", nil, `{{ $_ := lookup "tardy.example.org/v1" "Thing" .Release.Namespace "thing" }}`+configMapTemplate)
+	w.AwaitReason(ref, status.APIMissing, "tardy.example.org/v1")
+	w.Apply(strings.ReplaceAll(definition("Thing", "Namespaced", openSchema), "test.example.com", "tardy.example.org"))
+	w.AwaitReason(ref, status.Healthy)
+}
+
 func TestShardsHandOverWithoutADeletion(t *testing.T) {
 	w := newSpace(t)
 	shard := func(name string) *harness.Operator {
