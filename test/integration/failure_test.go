@@ -172,6 +172,24 @@ func TestScalingIsNeverRolledBack(t *testing.T) {
 	w.expect("the history", w.History("app"), "1:superseded 2:deployed")
 }
 
+func TestFirstRolloutPastItsDeadlineIsFailedAndKept(t *testing.T) {
+	w := newWorld(t, "progressDeadline: 1ms")
+	ref := w.create("app", values{"image": "manual"}, deploymentTemplate)
+	w.expect("the phase", w.AwaitReason(ref, status.ProgressDeadlineExceeded, "Deployment app").Phase, status.Failed)
+	w.expect("the history", w.History("app"), "1:deployed")
+	w.change(ref, values{"image": "app:2"})
+	w.AwaitReason(ref, status.Healthy)
+}
+
+func TestFailedChildIsNamed(t *testing.T) {
+	w := newWorld(t)
+	ref := w.create("app", values{"manual": true}, strings.Replace(hookTemplate(""), `helm.sh/hook: ""`, "", 1))
+	w.endHook(1)
+	w.expect("the phase", w.AwaitReason(ref, status.Unhealthy, "Job app-hook").Phase, status.Failed)
+	w.change(ref, nil, configMapTemplate)
+	w.AwaitReason(ref, status.Healthy)
+}
+
 func TestMissingAPIIsReportedAndAwaited(t *testing.T) {
 	w := newWorld(t)
 	ref := w.create("app", nil, "{apiVersion: test.example.com/v1, kind: Latecomer, metadata: {name: app}}")
