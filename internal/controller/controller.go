@@ -87,6 +87,8 @@ type Reconciler struct {
 	podsForbidden     sync.Once
 	// crdFiles holds the result of parsing each file of the chart's crds/.
 	crdFiles sync.Map
+	// vanished holds the last state of each resource that awaits sweepVanished.
+	vanished sync.Map
 
 	mu        sync.Mutex
 	resources map[string]resourceStream

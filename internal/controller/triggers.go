@@ -31,6 +31,7 @@ func (r *Reconciler) enqueue(key types.NamespacedName, priority int) {
 }
 
 func (r *Reconciler) resourceChanged(old, next *mirror.Object) {
+	r.noteVanishing(old, next)
 	priority := priorityChange
 	if old == nil || next == nil || old.Generation != next.Generation || !maps.Equal(old.Annotations, next.Annotations) {
 		priority = priorityEdit

@@ -242,7 +242,11 @@ func TestStormOfKillsConverges(t *testing.T) {
 func (w world) churn(name, value string, remove bool, want map[string]string) {
 	switch _, exists := want[name]; {
 	case exists && remove:
-		w.Delete(widget(name))
+		// The precondition keeps the delete from overtaking the finalizer, which only a live operator makes up for.
+		w.Eventually(func() error {
+			resource := w.Get(widget(name))
+			return w.Client.Delete(w.T.Context(), resource, client.Preconditions{ResourceVersion: new(resource.GetResourceVersion())})
+		})
 		delete(want, name)
 	case exists:
 		w.change(widget(name), values{"value": value})
