@@ -70,14 +70,13 @@ func (r *Reconciler) memoryOf(resource *mirror.Object) *memory {
 }
 
 // forget stops all work on a resource that was deleted or has left this operator's shard.
-// It returns the action that it cancelled, if any.
-func (r *Reconciler) forget(key types.NamespacedName) *action {
+func (r *Reconciler) forget(key types.NamespacedName) {
 	r.mu.Lock()
 	m := r.memories[key]
 	delete(r.memories, key)
 	r.mu.Unlock()
 	if m == nil {
-		return nil
+		return
 	}
 	if m.running != nil {
 		m.running.cancel()
@@ -86,7 +85,6 @@ func (r *Reconciler) forget(key types.NamespacedName) *action {
 	m.hookPods.stop()
 	r.interests.set(key, nil)
 	r.metrics.Gone(key, m.phase)
-	return m.running
 }
 
 // setDeployed keeps only the pod watches of children that the new revision has too.

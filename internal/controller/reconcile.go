@@ -37,8 +37,8 @@ func (r *Reconciler) converge(ctx context.Context, key types.NamespacedName) (wa
 	for steps := 0; ; steps++ {
 		resource, stream := r.resource(key)
 		if resource == nil {
-			cancelled := r.forget(key)
-			return time.Time{}, r.sweepVanished(ctx, key, stream, cancelled)
+			r.forget(key)
+			return time.Time{}, r.sweepVanished(ctx, key, stream)
 		}
 		p := r.newPass(resource, stream)
 		if err := p.collect(ctx); err != nil {

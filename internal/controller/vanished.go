@@ -16,7 +16,7 @@ import (
 // The API server ignores a finalizer that is added while it handles the delete, so this
 // can befall a resource in its first install. One that has been deployed is never swept on a guess.
 func mayHaveSkippedFinalizer(last *mirror.Object) bool {
-	if !hasFinalizer(last) || last.DeletionTimestamp != nil || len(inventoryOf(last)) == 0 {
+	if last.Outdated || !hasFinalizer(last) || last.DeletionTimestamp != nil || len(inventoryOf(last)) == 0 {
 		return false
 	}
 	controls, err := annotation.Parse(last.Annotations, annotation.Controls{})
@@ -31,19 +31,12 @@ func (r *Reconciler) noteVanishing(old, next *mirror.Object) {
 	}
 }
 
-// sweepVanished deletes the inventory of a resource that went without its finalizer, once its last action has ended.
-func (r *Reconciler) sweepVanished(ctx context.Context, key types.NamespacedName, stream resourceStream, cancelled *action) error {
+// sweepVanished deletes the inventory of a resource that went without its finalizer.
+func (r *Reconciler) sweepVanished(ctx context.Context, key types.NamespacedName, stream resourceStream) error {
 	entry, _ := r.vanished.Load(key)
 	last, found := entry.(*mirror.Object)
 	if !found {
 		return nil
-	}
-	if cancelled != nil {
-		select {
-		case <-cancelled.done:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
 	}
 	// It may only have moved to another shard.
 	_, err := r.Source.Metadata.Resource(stream.served).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})

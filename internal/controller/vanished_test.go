@@ -18,6 +18,7 @@ func TestMayHaveSkippedFinalizer(t *testing.T) {
 		{"in its first install", func(*mirror.Object) {}, true},
 		{"deployed", func(o *mirror.Object) { o.JSON = []byte(`{"status":{"deployedRelease":{"name":"app"}}}`) }, false},
 		{"deleted in the usual way", func(o *mirror.Object) { o.DeletionTimestamp = new(metav1.Now()) }, false},
+		{"gone while the watch was down", func(o *mirror.Object) { o.Outdated = true }, false},
 		{"with no finalizer", func(o *mirror.Object) { o.Finalizers = nil }, false},
 		{"with no inventory", func(o *mirror.Object) { delete(o.Annotations, annotation.Inventory) }, false},
 		{"to be orphaned", func(o *mirror.Object) { o.Annotations[annotation.DeletionPolicy] = "orphan" }, false},

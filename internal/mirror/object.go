@@ -37,6 +37,8 @@ type Object struct {
 	metav1.ObjectMeta
 	// JSON is the object, if it is kept whole.
 	JSON []byte
+	// Outdated marks an object that went while the watch was down. It may have changed before it did.
+	Outdated bool
 }
 
 // Trim keeps as much of obj as detail asks for.

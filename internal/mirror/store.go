@@ -129,6 +129,10 @@ func (s *store) Replace(items []any, version string) error {
 			continue
 		}
 		s.set(key, next)
+		if next == nil {
+			old = new(*old)
+			old.Outdated = true
+		}
 		changes = append(changes, [2]*Object{old, next})
 	}
 	s.version = version

@@ -1,6 +1,8 @@
 package mirror
 
 import (
+	"errors"
+	"maps"
 	"strings"
 	"testing"
 
@@ -54,5 +56,18 @@ func TestObjectsOnlyMoveForward(t *testing.T) {
 		if got != want || (stream.Get("ns", "a") == nil) != (want == "") || heard < announced {
 			t.Errorf("%s: the version is %q, want %q; %d of %d events were heard", steps, got, want, heard, announced)
 		}
+	}
+}
+
+func TestOnlyADeletionThatTheWatchMissedIsOutdated(t *testing.T) {
+	outdated := map[string]bool{}
+	s := newStore(Query{Detail: Metadata}, func(old, _ *Object) { outdated[old.Name] = old.Outdated })
+	err := errors.Join(
+		s.Replace([]any{&metav1.ObjectMeta{Name: "seen", ResourceVersion: "1"}, &metav1.ObjectMeta{Name: "missed", ResourceVersion: "2"}}, "2"),
+		s.Delete(&metav1.ObjectMeta{Name: "seen", ResourceVersion: "3"}),
+		s.Replace(nil, "4"),
+	)
+	if want := map[string]bool{"seen": false, "missed": true}; err != nil || !maps.Equal(outdated, want) {
+		t.Errorf("got %v and error %v, want %v", outdated, err, want)
 	}
 }

@@ -96,9 +96,10 @@ func (r *run) pruneBefore(latest *Record) error {
 		return err
 	}
 	r.applier.target = revision.Objects
-	r.applier.applied = slices.DeleteFunc(r.applier.applied, func(old *Revision) bool {
-		return r.History.Revision(old.Number).Status == helmrelease.StatusSuperseded
-	})
+	// What came before the last completed upgrade has been pruned, and its kinds may be forbidden by now.
+	if done := r.History.last(func(old *Record) bool { return old.Status == helmrelease.StatusSuperseded }); done != nil {
+		r.applier.applied = slices.DeleteFunc(r.applier.applied, func(old *Revision) bool { return old.Number <= done.Revision })
+	}
 	return r.applier.prune(r.ctx)
 }
 
