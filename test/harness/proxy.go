@@ -103,6 +103,16 @@ func (p *Proxy) Inject(decide func(Request) Fault) {
 	p.inject = decide
 }
 
+// FailWhen keeps each request that matches from the API server, until the next Inject.
+func (p *Proxy) FailWhen(matches func(Request) bool) {
+	p.Inject(func(r Request) Fault {
+		if matches(r) {
+			return FailBefore
+		}
+		return NoFault
+	})
+}
+
 // TakeRequests returns the requests since the last call.
 func (p *Proxy) TakeRequests() []Request {
 	p.mu.Lock()

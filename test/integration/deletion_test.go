@@ -176,11 +176,8 @@ func TestDeletionAfterAnUnfinishedUpgradeRemovesTheObjectsOfBothRevisions(t *tes
 	w := newPrivateSpace(t) // No garbage collector hides a leftover here.
 	w.operator = w.StartOperator(harness.Config{Watches: watch("Widget", rawChart())})
 	ref := w.deploy("app", values{"value": "one"}, versioned...)
-	w.operator.Inject(func(r harness.Request) harness.Fault {
-		if r.IsWrite() && strings.HasSuffix(r.Path, "/configmaps") {
-			return harness.FailBefore
-		}
-		return harness.NoFault
+	w.operator.FailWhen(func(r harness.Request) bool {
+		return r.IsWrite() && strings.HasSuffix(r.Path, "/configmaps")
 	})
 	w.change(ref, values{"value": "two"})
 	w.AwaitReason(ref, status.ReleaseFailed, "create ConfigMap app-two")

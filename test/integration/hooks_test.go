@@ -183,11 +183,8 @@ func TestHookWithAChangingNameRunsOnceAcrossARestart(t *testing.T) {
 
 func TestLosingSightOfAHookDoesNotKillIt(t *testing.T) {
 	w := newWorld(t)
-	w.operator.Inject(func(r harness.Request) harness.Fault {
-		if strings.HasSuffix(r.Path, "/jobs") && r.Query.Has("fieldSelector") {
-			return harness.FailBefore
-		}
-		return harness.NoFault
+	w.operator.FailWhen(func(r harness.Request) bool {
+		return strings.HasSuffix(r.Path, "/jobs") && r.Query.Has("fieldSelector")
 	})
 	ref := w.create("app", values{"manual": true},
 		strings.Replace(hookTemplate("pre-install"), "annotations: {", "annotations: {helm.sh/hook-delete-policy: hook-failed, ", 1))

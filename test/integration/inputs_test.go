@@ -99,11 +99,8 @@ func TestCapabilityThatAppearsMakesOneUpgrade(t *testing.T) {
 	w.operator = w.StartOperator(harness.Config{Watches: watch("Widget", chart), Args: []string{"--reconcile-period=0"}})
 	w.operator.Kill()
 	var failed atomic.Bool
-	w.operator.Inject(func(r harness.Request) harness.Fault {
-		if strings.HasSuffix(r.Path, "/customresourcedefinitions") && !failed.Swap(true) {
-			return harness.FailBefore
-		}
-		return harness.NoFault
+	w.operator.FailWhen(func(r harness.Request) bool {
+		return strings.HasSuffix(r.Path, "/customresourcedefinitions") && !failed.Swap(true)
 	})
 	w.operator.Start()
 	ref := w.deploy("app", nil)

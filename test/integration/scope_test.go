@@ -125,7 +125,7 @@ func TestStandbyTakesOverWhenTheLeaderIsTerminated(t *testing.T) {
 
 	// The standby is kept from the Lease until it is seen to be free, as against expired.
 	lease := harness.Ref{APIVersion: "coordination.k8s.io/v1", Kind: "Lease", Name: "operator"}
-	standby.Inject(func(harness.Request) harness.Fault { return harness.FailBefore })
+	standby.FailWhen(func(harness.Request) bool { return true })
 	leader.Terminate()
 	w.AwaitField(lease, "spec.holderIdentity", "")
 	leader.TakeRequests()

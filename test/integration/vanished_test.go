@@ -66,11 +66,8 @@ func TestDeletionThatOvertakesTheFinalizerLeavesNothing(t *testing.T) {
 	w.AwaitReason(ref, status.Paused)
 	w.expectField(ref, "metadata.finalizers", "")
 	// Unless a webhook holds it, the delete is over long before the install's status is written.
-	w.operator.Inject(func(r harness.Request) harness.Fault {
-		if strings.HasSuffix(r.Path, "/status") {
-			return harness.FailBefore
-		}
-		return harness.NoFault
+	w.operator.FailWhen(func(r harness.Request) bool {
+		return strings.HasSuffix(r.Path, "/status")
 	})
 	role := clusterRole(w.Namespace + "-app")
 	w.deleteAround(ref, func() {
