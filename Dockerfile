@@ -6,7 +6,7 @@ RUN go mod download
 COPY . .
 ARG TARGETARCH VERSION=0.1.0
 RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build -trimpath \
-      -ldflags "-s -w -X example.com/webapp-operator/internal/version.Version=$VERSION" \
+      -ldflags "-s -w -X example.com/webapp-operator/internal/base/version.Version=$VERSION" \
       -o /out/helm-operator ./cmd/helm-operator
 
 # The layout is that of the SDK's helm-operator image. /opt/helm is empty, so the binary serves its

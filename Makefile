@@ -18,7 +18,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/.golangci-lint-cache
 # Several programs share one conda prefix, and would race to create it.
 .NOTPARALLEL:
 
-LDFLAGS := -X example.com/webapp-operator/internal/version.Version=$(VERSION)
+LDFLAGS := -X example.com/webapp-operator/internal/base/version.Version=$(VERSION)
 CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kube-scheduler kubectl
 NODE := $(CONTROL_PLANE) kubelet kube-proxy kustomize helm gateway-api-crds
 MANIFESTS = bin/kustomize build config/$(1) | sed 's|: example.com/webapp-operator$$|: $(IMG)|'
@@ -62,7 +62,7 @@ lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, sh
 	bin/helm lint --strict examples/app/chart --set name=demo
 
 # Go's test cache does not see the files that a test's subprocesses read, such as config/.
-test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm kustomize promtool crdify gateway-api-crds stock-helm-operator) ## Run unit and integration tests with the race detector.
+test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4 kustomize promtool crdify gateway-api-crds stock-helm-operator) ## Run unit and integration tests with the race detector.
 	CGO_ENABLED=1 go test -race -count 1 -timeout 30m $(ARGS) ./...
 
 # Without -trimpath the image's binary comes from the same compiled packages as everything else.

@@ -5,7 +5,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"example.com/webapp-operator/internal/crd"
+	"example.com/webapp-operator/internal/chart/crd"
 )
 
 // schemaVersion must rise with every released change of the CRD: it is how an older

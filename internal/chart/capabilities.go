@@ -6,7 +6,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/chartutil"
 
-	"example.com/webapp-operator/internal/digest"
+	"example.com/webapp-operator/internal/base/digest"
 )
 
 // UsesCapabilities reports whether a template asks what the cluster serves.

@@ -12,7 +12,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 
-	"example.com/webapp-operator/internal/digest"
+	"example.com/webapp-operator/internal/base/digest"
 )
 
 // Chart is a loaded chart. It never changes, and is safe for concurrent use.

@@ -8,8 +8,8 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"example.com/webapp-operator/internal/crd"
-	"example.com/webapp-operator/internal/watches"
+	"example.com/webapp-operator/internal/chart/crd"
+	"example.com/webapp-operator/internal/chart/watches"
 )
 
 var webApp = schema.GroupKind{Group: "myapp.example.com", Kind: "WebApp"}

@@ -12,7 +12,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"example.com/webapp-operator/internal/chart"
-	"example.com/webapp-operator/internal/crd"
+	"example.com/webapp-operator/internal/chart/crd"
 )
 
 type definer struct {

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"example.com/webapp-operator/internal/diff"
-	"example.com/webapp-operator/internal/input"
-	"example.com/webapp-operator/internal/watches"
+	"example.com/webapp-operator/internal/chart/watches"
+	"example.com/webapp-operator/internal/cli/diff"
+	"example.com/webapp-operator/internal/cli/input"
 )
 
 // diffError carries one of kubectl diff's exit codes. With no cause, it says that there are differences.

@@ -19,11 +19,11 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	"example.com/webapp-operator/internal/child"
-	"example.com/webapp-operator/internal/controller"
-	"example.com/webapp-operator/internal/crd"
-	"example.com/webapp-operator/internal/discovery"
-	"example.com/webapp-operator/internal/mirror"
+	"example.com/webapp-operator/internal/chart/crd"
+	"example.com/webapp-operator/internal/cluster/child"
+	"example.com/webapp-operator/internal/cluster/discovery"
+	"example.com/webapp-operator/internal/cluster/mirror"
+	"example.com/webapp-operator/internal/resource/controller"
 )
 
 func (f *runFlags) managerOptions() (manager.Options, error) {

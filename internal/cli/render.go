@@ -14,12 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	webappoperator "example.com/webapp-operator"
-	"example.com/webapp-operator/internal/annotation"
-	"example.com/webapp-operator/internal/crd"
-	"example.com/webapp-operator/internal/discovery"
-	"example.com/webapp-operator/internal/input"
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/chart/crd"
+	"example.com/webapp-operator/internal/chart/watches"
+	"example.com/webapp-operator/internal/cli/input"
+	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/release"
-	"example.com/webapp-operator/internal/watches"
 )
 
 type renderer struct {

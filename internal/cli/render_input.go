@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/webapp-operator/internal/input"
-	"example.com/webapp-operator/internal/watches"
+	"example.com/webapp-operator/internal/chart/watches"
+	"example.com/webapp-operator/internal/cli/input"
 )
 
 // resourceFlags are how render and diff find resources and their charts.

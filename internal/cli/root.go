@@ -13,7 +13,7 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // Kubeconfigs may use OIDC.
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
-	"example.com/webapp-operator/internal/version"
+	"example.com/webapp-operator/internal/base/version"
 )
 
 type exitCoder interface {

@@ -18,11 +18,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"example.com/webapp-operator/internal/admission"
-	"example.com/webapp-operator/internal/child"
-	"example.com/webapp-operator/internal/controller"
-	"example.com/webapp-operator/internal/version"
-	"example.com/webapp-operator/internal/watches"
+	"example.com/webapp-operator/internal/base/version"
+	"example.com/webapp-operator/internal/chart/watches"
+	"example.com/webapp-operator/internal/cluster/child"
+	"example.com/webapp-operator/internal/kinds/admission"
+	"example.com/webapp-operator/internal/resource/controller"
 )
 
 const ownNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
-	"example.com/webapp-operator/internal/watches"
+	"example.com/webapp-operator/internal/chart/watches"
 )
 
 // defaultWorkers does not follow the number of cores, since a worker mostly waits for the API server.

@@ -11,9 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"example.com/webapp-operator/internal/child"
-	"example.com/webapp-operator/internal/lookup"
-	"example.com/webapp-operator/internal/manifest"
+	"example.com/webapp-operator/internal/cluster/child"
+	"example.com/webapp-operator/internal/cluster/lookup"
+	"example.com/webapp-operator/internal/cluster/manifest"
 )
 
 // applier takes the cluster from the revisions that were applied to the target.

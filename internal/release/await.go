@@ -15,10 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"example.com/webapp-operator/internal/health"
-	"example.com/webapp-operator/internal/manifest"
-	"example.com/webapp-operator/internal/mirror"
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/mirror"
+	"example.com/webapp-operator/internal/release/health"
 )
 
 const (

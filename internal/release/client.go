@@ -16,15 +16,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"example.com/webapp-operator/internal/annotation"
-	"example.com/webapp-operator/internal/child"
-	"example.com/webapp-operator/internal/digest"
-	"example.com/webapp-operator/internal/discovery"
-	"example.com/webapp-operator/internal/lookup"
-	"example.com/webapp-operator/internal/manifest"
-	"example.com/webapp-operator/internal/mirror"
-	"example.com/webapp-operator/internal/status"
-	"example.com/webapp-operator/internal/watches"
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/digest"
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/chart/watches"
+	"example.com/webapp-operator/internal/cluster/child"
+	"example.com/webapp-operator/internal/cluster/discovery"
+	"example.com/webapp-operator/internal/cluster/lookup"
+	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/mirror"
 )
 
 // ErrStale says that the cluster has moved on from what the caller observed. It should observe again.

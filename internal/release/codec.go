@@ -13,7 +13,7 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
 
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/base/status"
 )
 
 // A record is a release as JSON, gzipped, in base64. Helm's own codec is private,

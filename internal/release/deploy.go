@@ -12,10 +12,10 @@ import (
 	"helm.sh/helm/v3/pkg/action"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
+	"example.com/webapp-operator/internal/base/digest"
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart"
-	"example.com/webapp-operator/internal/digest"
-	"example.com/webapp-operator/internal/manifest"
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/cluster/manifest"
 )
 
 // errUnchanged stops Helm at the gate when there is no reason for a revision.

@@ -9,9 +9,9 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"example.com/webapp-operator/internal/annotation"
-	"example.com/webapp-operator/internal/manifest"
-	"example.com/webapp-operator/internal/mirror"
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/mirror"
 )
 
 // The labels of Helm's release records.

@@ -8,7 +8,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
-	"example.com/webapp-operator/internal/mirror"
+	"example.com/webapp-operator/internal/cluster/mirror"
 )
 
 // historyOf takes a status for each revision. A trailing ! marks an attempt that wrote to no object.

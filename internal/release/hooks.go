@@ -10,10 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"example.com/webapp-operator/internal/annotation"
-	"example.com/webapp-operator/internal/child"
-	"example.com/webapp-operator/internal/digest"
-	"example.com/webapp-operator/internal/manifest"
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/digest"
+	"example.com/webapp-operator/internal/cluster/child"
+	"example.com/webapp-operator/internal/cluster/manifest"
 )
 
 // Helm runs each hook as: delete the last one, create, wait, and maybe delete.

@@ -14,8 +14,8 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/rest"
 
-	"example.com/webapp-operator/internal/manifest"
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/cluster/manifest"
 )
 
 // rediscoverAfter is how stale the list of APIs may be when a kind is found missing from it.

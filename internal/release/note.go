@@ -4,10 +4,10 @@ import (
 	"encoding/json"
 	"time"
 
-	"example.com/webapp-operator/internal/annotation"
-	"example.com/webapp-operator/internal/lookup"
-	"example.com/webapp-operator/internal/manifest"
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/cluster/lookup"
+	"example.com/webapp-operator/internal/cluster/manifest"
 )
 
 // noteFormat changes only if a field changes its meaning. A note of another

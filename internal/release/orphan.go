@@ -8,8 +8,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/webapp-operator/internal/annotation"
-	"example.com/webapp-operator/internal/manifest"
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/cluster/manifest"
 )
 
 // Orphan cuts the release and its objects loose, so that they outlive the resource.

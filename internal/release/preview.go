@@ -14,13 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
+	"example.com/webapp-operator/internal/base/redact"
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart"
-	"example.com/webapp-operator/internal/discovery"
-	"example.com/webapp-operator/internal/lookup"
-	"example.com/webapp-operator/internal/manifest"
-	"example.com/webapp-operator/internal/redact"
-	"example.com/webapp-operator/internal/status"
-	"example.com/webapp-operator/internal/watches"
+	"example.com/webapp-operator/internal/chart/watches"
+	"example.com/webapp-operator/internal/cluster/discovery"
+	"example.com/webapp-operator/internal/cluster/lookup"
+	"example.com/webapp-operator/internal/cluster/manifest"
 )
 
 // OwnerOf returns a resource as the owner of its release. A resource without a

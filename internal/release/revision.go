@@ -7,8 +7,8 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/types"
 
-	"example.com/webapp-operator/internal/manifest"
-	"example.com/webapp-operator/internal/redact"
+	"example.com/webapp-operator/internal/base/redact"
+	"example.com/webapp-operator/internal/cluster/manifest"
 )
 
 // Revision is the part of a release that is worth keeping in memory.

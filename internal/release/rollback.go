@@ -8,8 +8,8 @@ import (
 	"helm.sh/helm/v3/pkg/action"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
-	"example.com/webapp-operator/internal/manifest"
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/cluster/manifest"
 )
 
 // Rollback returns to a revision, by patches unless force is asked for. The

@@ -17,10 +17,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/cli-runtime/pkg/resource"
 
-	"example.com/webapp-operator/internal/lookup"
-	"example.com/webapp-operator/internal/manifest"
-	"example.com/webapp-operator/internal/redact"
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/base/redact"
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/cluster/lookup"
+	"example.com/webapp-operator/internal/cluster/manifest"
 )
 
 // run is the state of one action. It holds its context because Helm's

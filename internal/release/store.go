@@ -16,10 +16,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"example.com/webapp-operator/internal/annotation"
-	"example.com/webapp-operator/internal/child"
-	"example.com/webapp-operator/internal/manifest"
-	"example.com/webapp-operator/internal/mirror"
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/cluster/child"
+	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/mirror"
 )
 
 var errDamaged = errors.New("a release record is damaged")

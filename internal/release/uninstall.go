@@ -9,8 +9,8 @@ import (
 	"helm.sh/helm/v3/pkg/action"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
-	"example.com/webapp-operator/internal/digest"
-	"example.com/webapp-operator/internal/manifest"
+	"example.com/webapp-operator/internal/base/digest"
+	"example.com/webapp-operator/internal/cluster/manifest"
 )
 
 // Uninstall deletes the release, if any of it is left, and the objects of the

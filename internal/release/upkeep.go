@@ -7,9 +7,9 @@ import (
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
-	"example.com/webapp-operator/internal/annotation"
-	"example.com/webapp-operator/internal/manifest"
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/cluster/manifest"
 )
 
 // Unlock marks a revision that nobody is working on as failed, so that Helm accepts the next action.

@@ -18,10 +18,10 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"example.com/webapp-operator/internal/annotation"
+	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/chart"
+	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/release"
-	"example.com/webapp-operator/internal/watches"
 )
 
 // floor times a process that makes only an install's writes. The resources

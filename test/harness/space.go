@@ -21,7 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/test/cluster"
 )
 

@@ -13,8 +13,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/webapp-operator/internal/annotation"
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/test/harness"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/test/harness"
 )
 

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/webapp-operator/internal/annotation"
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/test/harness"
 )
 

@@ -3,8 +3,8 @@ package integration
 import (
 	"testing"
 
-	"example.com/webapp-operator/internal/annotation"
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/test/harness"
 )
 

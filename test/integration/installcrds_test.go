@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/webapp-operator/internal/crd"
+	"example.com/webapp-operator/internal/chart/crd"
 	"example.com/webapp-operator/test/cluster"
 	"example.com/webapp-operator/test/harness"
 )

@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/test/cluster"
 	"example.com/webapp-operator/test/harness"
 )

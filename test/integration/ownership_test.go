@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"example.com/webapp-operator/internal/annotation"
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/release"
-	"example.com/webapp-operator/internal/status"
 	"example.com/webapp-operator/test/harness"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/test/harness"
 )
 

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"example.com/webapp-operator/internal/annotation"
-	"example.com/webapp-operator/internal/status"
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/test/harness"
 )
 

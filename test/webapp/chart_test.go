@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/jsonpath"
 
-	"example.com/webapp-operator/internal/input"
+	"example.com/webapp-operator/internal/cli/input"
 	"example.com/webapp-operator/internal/release"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"example.com/webapp-operator/internal/crd"
+	"example.com/webapp-operator/internal/chart/crd"
 )
 
 // hostile is text that YAML, Helm or a template could take for something else.

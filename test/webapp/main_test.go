@@ -23,9 +23,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	webappoperator "example.com/webapp-operator"
+	"example.com/webapp-operator/internal/chart/crd"
+	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cli"
-	"example.com/webapp-operator/internal/crd"
-	"example.com/webapp-operator/internal/watches"
 	"example.com/webapp-operator/test/cluster"
 )
 

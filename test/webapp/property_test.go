@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"example.com/webapp-operator/internal/input"
+	"example.com/webapp-operator/internal/cli/input"
 )
 
 var (

@@ -1,0 +1,100 @@
+// Package admission refuses, at kubectl apply, a resource that its chart would refuse.
+package admission
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/chart/crd"
+	"example.com/webapp-operator/internal/chart/watches"
+	"example.com/webapp-operator/internal/cluster/discovery"
+	"example.com/webapp-operator/internal/release"
+)
+
+// Path serves every watched kind.
+const Path = "/validate"
+
+// Validator renders the chart for each incoming resource. It writes nothing.
+type Validator struct {
+	Watches       *watches.File
+	APIs          *discovery.Cache
+	Lookups       dynamic.Interface
+	HomeNamespace string
+}
+
+// Register serves the validator at Path.
+func (v Validator) Register(server webhook.Server) {
+	server.Register(Path, &admission.Webhook{Handler: v})
+}
+
+// Handle judges one request. Only a new or changed spec can be refused, so
+// deletions, finalizers and other changes of metadata always pass.
+func (v Validator) Handle(ctx context.Context, req admission.Request) admission.Response {
+	watch := v.Watches.For(schema.GroupVersionKind(req.Kind))
+	if watch == nil || req.SubResource != "" || req.Operation != admissionv1.Create && req.Operation != admissionv1.Update {
+		return admission.Allowed("")
+	}
+	var resource, old unstructured.Unstructured
+	if err := resource.UnmarshalJSON(req.Object.Raw); err != nil {
+		return admission.Errored(http.StatusBadRequest, err)
+	}
+	isUpdate := req.Operation == admissionv1.Update && old.UnmarshalJSON(req.OldObject.Raw) == nil
+	if resource.GetDeletionTimestamp() != nil || isUpdate && reflect.DeepEqual(old.Object["spec"], resource.Object["spec"]) {
+		return admission.Allowed("")
+	}
+	// Another shard may serve it with another chart.
+	if !watch.Selector.Matches(labels.Set(resource.GetLabels())) {
+		return admission.Allowed("")
+	}
+	_, isDeployed, _ := unstructured.NestedFieldNoCopy(old.Object, "status", "deployedRelease")
+	return v.render(ctx, watch, &resource, isDeployed)
+}
+
+func (v Validator) render(ctx context.Context, watch *watches.Watch, resource *unstructured.Unstructured, isUpgrade bool) admission.Response {
+	previewer := release.Previewer{APIs: v.APIs.Snapshot(), Lookups: v.Lookups, HomeNamespace: v.HomeNamespace, IsUpgrade: isUpgrade}
+	preview, err := previewer.Render(ctx, watch, resource)
+	switch {
+	case err == nil:
+		return admission.Allowed("")
+	case preview.LookupFailed:
+		return admission.Allowed("").WithWarnings("not checked against the chart, because one of its lookups failed")
+	case v.awaitsCRDs(watch, resource):
+		return admission.Allowed("").WithWarnings("not checked against the chart, because its CRDs are not installed yet")
+	case !preview.SawCluster:
+		return admission.Denied(status.Shorten(err.Error()))
+	}
+	// A template can put looked-up data in its message, in any disguise. The same message without lookups holds none.
+	previewer.Lookups = nil
+	if _, blind := previewer.Render(ctx, watch, resource); blind != nil && preview.Secrets.Text(blind.Error()) == err.Error() {
+		return admission.Denied(status.Shorten(blind.Error()))
+	}
+	return admission.Denied("the chart refuses these values; its message is withheld, because it depends on what the chart looked up in the cluster")
+}
+
+// awaitsCRDs reports whether the chart may have failed only for want of a CRD that installing it will bring.
+func (v Validator) awaitsCRDs(watch *watches.Watch, resource *unstructured.Unstructured) bool {
+	values, err := watch.Values(resource)
+	if err != nil || watch.CRDs == watches.Skip || !watch.Chart.UsesCapabilities() {
+		return false
+	}
+	files, _ := watch.Chart.CRDs(values)
+	for _, file := range files {
+		definitions, _ := crd.Parse(file.File.Data)
+		for _, definition := range definitions {
+			if _, err := v.APIs.Snapshot().AnyVersion(schema.GroupVersionKind{Group: definition.Spec.Group, Kind: definition.Spec.Names.Kind}); err != nil {
+				return true
+			}
+		}
+	}
+	return false
+}

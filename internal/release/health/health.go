@@ -1,0 +1,203 @@
+// Package health judges a release by its children, with kstatus, and asks their
+// pods for the cause when a workload is not well.
+package health
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
+
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/mirror"
+)
+
+// Child is the health of one object.
+type Child struct {
+	// Problem is nil if it is healthy.
+	Problem *status.Problem
+	// Workload is nil unless it is a Deployment, a StatefulSet or a DaemonSet.
+	Workload *Workload
+}
+
+// Workload is an object that keeps pods running.
+type Workload struct {
+	Ref    manifest.Ref
+	Status status.Workload
+	// Pods is nil until the workload's controller has seen its present spec and tried to make pods.
+	Pods      *PodQuery
+	Serving   bool
+	Primary   bool
+	Stopped   bool
+	ProbeHint string
+	// Rejection is why a Deployment says that it cannot create pods. It may be about an earlier template.
+	Rejection string
+	// GaveUp is whether a Deployment is past its own progress deadline.
+	GaveUp bool
+}
+
+// Assess judges one child. Live is nil if it is missing.
+func Assess(ref manifest.Ref, live *mirror.Object, decoded *unstructured.Unstructured) Child {
+	if live == nil {
+		return Child{Problem: status.Waiting(status.Progressing, "%s does not exist", ref)}
+	}
+	var child Child
+	result, err := kstatus.Compute(decoded)
+	switch {
+	case err != nil:
+		child.Problem = status.Waiting(status.Progressing, "%s has a status that cannot be read: %s", ref, err)
+	case result.Status == kstatus.FailedStatus:
+		child.Problem = status.Failing(status.Unhealthy, "%s: %s", ref, result.Message)
+	case result.Status != kstatus.CurrentStatus:
+		child.Problem = status.Waiting(status.Progressing, "%s: %s", ref, result.Message)
+	}
+	if ref.GVK().Group == appsv1.GroupName && slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, ref.Kind) {
+		child.addWorkload(ref, live)
+	}
+	return child
+}
+
+// workloadFields is what the three kinds of workload say, each with its part of it.
+type workloadFields struct {
+	Spec struct {
+		Selector *metav1.LabelSelector `json:"selector"`
+	} `json:"spec"`
+	Status struct {
+		appsv1.DeploymentStatus
+		UpdateRevision         string `json:"updateRevision"`
+		CurrentNumberScheduled int32  `json:"currentNumberScheduled"`
+		UpdatedNumberScheduled int32  `json:"updatedNumberScheduled"`
+		NumberReady            int32  `json:"numberReady"`
+	} `json:"status"`
+}
+
+func (c *Child) addWorkload(ref manifest.Ref, live *mirror.Object) {
+	var fields workloadFields
+	if json.Unmarshal(live.JSON, &fields) != nil {
+		return
+	}
+	selector, err := metav1.LabelSelectorAsSelector(fields.Spec.Selector)
+	if err != nil {
+		return
+	}
+	counts := fields.Status
+	w := &Workload{
+		Ref: ref,
+		Status: status.Workload{
+			Replicas:        cmp.Or(counts.Replicas, counts.CurrentNumberScheduled),
+			ReadyReplicas:   cmp.Or(counts.ReadyReplicas, counts.NumberReady),
+			UpdatedReplicas: cmp.Or(counts.UpdatedReplicas, counts.UpdatedNumberScheduled),
+			Selector:        selector.String(),
+			URL:             live.Annotations[annotation.URL],
+		},
+		Primary:   live.Annotations[annotation.Primary] == "true",
+		Stopped:   live.Annotations[annotation.Stopped] == "true",
+		ProbeHint: live.Annotations[annotation.ProbeHint],
+	}
+	w.Serving = w.Status.ReadyReplicas > 0
+	c.Workload = w
+	if c.Problem == nil || counts.ObservedGeneration != live.Generation {
+		return
+	}
+	if c.Problem.Stalled {
+		// The resource's own deadline decides when slow becomes failed.
+		w.GaveUp, c.Problem = true, status.Waiting(status.Progressing, "%s", c.Problem.Message)
+	}
+	for _, condition := range counts.Conditions {
+		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
+			w.Rejection = condition.Message
+		}
+	}
+	if w.Status.Replicas > 0 || w.Rejection != "" {
+		w.Pods = newestPods(ref, live, selector, counts.UpdateRevision)
+	}
+}
+
+func newestPods(ref manifest.Ref, live *mirror.Object, selector labels.Selector, updateRevision string) *PodQuery {
+	query := &PodQuery{Namespace: ref.Namespace, Selector: selector, Owner: live.UID}
+	switch ref.Kind {
+	case "Deployment":
+		query.ReplicaSetRevision = cmp.Or(live.Annotations[deploymentRevision], "unknown")
+	case "StatefulSet":
+		query.Labels = labels.Set{appsv1.StatefulSetRevisionLabel: updateRevision}
+	case "DaemonSet":
+		query.Labels = labels.Set{"pod-template-generation": live.Annotations[appsv1.DeprecatedTemplateGeneration]}
+	}
+	return query
+}
+
+// Summary is the health of a whole release.
+type Summary struct {
+	// Problem is that of the child that is worst off.
+	Problem *status.Problem
+	// Primary is the workload that the chart marks, or else the one named after the release, or else the first.
+	Primary Workload
+	Serving bool
+	GaveUp  bool
+}
+
+// Summarise sums up the children of a release.
+func Summarise(releaseName string, children []Child) Summary {
+	var summary Summary
+	best := 0
+	for _, child := range children {
+		summary.Problem = Worse(summary.Problem, child.Problem)
+		w := child.Workload
+		if w == nil {
+			continue
+		}
+		summary.GaveUp = summary.GaveUp || w.GaveUp
+		claim := 1
+		if w.Primary {
+			claim = 3
+		} else if w.Ref.Name == releaseName {
+			claim = 2
+		}
+		if claim > best {
+			best, summary.Primary = claim, *w
+		}
+	}
+	summary.Serving = summary.Primary.Serving || best == 0 && summary.Problem == nil
+	return summary
+}
+
+// Worse returns the problem that says more, and of two equal ones the first.
+func Worse(a, b *status.Problem) *status.Problem {
+	if severity(b) > severity(a) {
+		return b
+	}
+	return a
+}
+
+func severity(problem *status.Problem) int {
+	switch {
+	case problem == nil:
+		return 0
+	case problem.Stalled:
+		return 4
+	case problem.Reason == status.Progressing:
+		return 1
+	case problem.Reason == status.ProbeFailing:
+		return 2
+	}
+	return 3
+}
+
+// Overdue returns what problem becomes once the progress deadline has passed.
+func Overdue(problem *status.Problem) *status.Problem {
+	switch problem.Reason {
+	case status.Progressing:
+		return status.Failing(status.ProgressDeadlineExceeded, "%s", problem.Message)
+	case status.ProbeFailing, status.Unschedulable:
+		return status.Failing(problem.Reason, "%s", problem.Message)
+	}
+	return problem
+}
