@@ -1,4 +1,7 @@
-// Package chart loads a Helm chart once and hands out what each action needs of it.
+// Package chart loads a Helm chart once, and renders it for each release.
+//
+// Helm is the authority on loading, dependencies, values, templates and their order,
+// and this package is where the operator asks it. It knows nothing of a release's history.
 package chart
 
 import (
@@ -128,14 +131,35 @@ func copyChart(source *helmchart.Chart) *helmchart.Chart {
 	return chart
 }
 
-// CRDs returns the files under crds/ of the chart and of the subcharts that values enable.
-func (c *Chart) CRDs(values map[string]any) ([]helmchart.CRD, error) {
+// UsesLookup reports whether a render may read the cluster.
+func (c *Chart) UsesLookup() bool { return c.usesTpl || strings.Contains(c.text, "lookup") }
+
+// File is a file under crds/. The same file of a chart is always the same pointer.
+type File = helmchart.File
+
+// CRDFiles returns the files under crds/ of the chart and of the subcharts that the encoded values enable.
+func (c *Chart) CRDFiles(encoded []byte) ([]*File, error) {
 	if len(c.source.CRDObjects()) == 0 {
 		return nil, nil
 	}
-	chart := c.Copy()
-	if err := chartutil.ProcessDependenciesWithMerge(chart, CopyValues(values)); err != nil {
+	values, err := DecodeValues(encoded)
+	if err != nil {
 		return nil, err
 	}
-	return chart.CRDObjects(), nil
+	chart := c.Copy()
+	if err := chartutil.ProcessDependenciesWithMerge(chart, values); err != nil {
+		return nil, err
+	}
+	return crdFiles(chart), nil
+}
+
+// AllCRDFiles is CRDFiles with every subchart enabled.
+func (c *Chart) AllCRDFiles() []*File { return crdFiles(c.source) }
+
+func crdFiles(source *helmchart.Chart) []*File {
+	var files []*File
+	for _, crd := range source.CRDObjects() {
+		files = append(files, crd.File)
+	}
+	return files
 }

@@ -5,14 +5,17 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"text/template/parse"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/engine"
 )
 
 // check finds what would fail every release of the chart, whatever its values.
 func check(source *helmchart.Chart) error {
-	if source.Metadata.Type == "library" {
+	if isLibrary(source) {
 		return errors.New("a library chart cannot be installed")
 	}
 	for _, required := range source.Metadata.Dependencies {
@@ -22,8 +25,41 @@ func check(source *helmchart.Chart) error {
 			return fmt.Errorf("dependency %q is missing from charts/; run helm dependency build", required.Name)
 		}
 	}
-	return checkSyntax(source)
+	if err := checkSyntax(source); err != nil {
+		return err
+	}
+	return checkFunctions(source)
 }
+
+// checkFunctions finds a function that this version of Helm lacks, in the subcharts that are on by default.
+// Only the engine knows its functions. It parses every template, but runs none whose name starts with "_".
+func checkFunctions(source *helmchart.Chart) error {
+	const partial = "_unrendered_"
+	probe := copyChart(source)
+	if err := chartutil.ProcessDependenciesWithMerge(probe, nil); err != nil {
+		return err
+	}
+	var hide func(*helmchart.Chart)
+	hide = func(chart *helmchart.Chart) {
+		templates := chart.Templates
+		chart.Templates = nil
+		for _, file := range templates {
+			if dir, name := path.Split(file.Name); !isLibrary(chart) || strings.HasPrefix(name, "_") {
+				chart.Templates = append(chart.Templates, &helmchart.File{Name: dir + partial + name, Data: file.Data})
+			}
+		}
+		for _, subchart := range chart.Dependencies() {
+			hide(subchart)
+		}
+	}
+	hide(probe)
+	if _, err := engine.Render(probe, chartutil.Values{"Values": chartutil.Values{}}); err != nil {
+		return fmt.Errorf("%s; charts are rendered by Helm 3", strings.ReplaceAll(err.Error(), partial, ""))
+	}
+	return nil
+}
+
+func isLibrary(source *helmchart.Chart) bool { return source.Metadata.Type == "library" }
 
 func checkSyntax(source *helmchart.Chart) error {
 	for _, file := range source.Templates {

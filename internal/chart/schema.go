@@ -38,9 +38,9 @@ func compileSchema(text []byte) (*schema, error) {
 	return &schema{compiled: compiled}, err
 }
 
-// Validate checks values against the chart's schema. It returns false if that
+// validate checks values against the chart's schema. It returns false if that
 // is left to Helm, which also knows subcharts and schemas in other documents.
-func (c *Chart) Validate(values map[string]any) (checked bool, err error) {
+func (c *Chart) validate(values map[string]any) (checked bool, err error) {
 	if len(c.source.Dependencies()) > 0 {
 		return false, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // Limits on a resource's values. A release must fit a Secret of 1 MiB.
@@ -36,6 +37,12 @@ func (c *Chart) EncodeValues(values map[string]any) ([]byte, error) {
 		return nil, fmt.Errorf("%s calls tpl and is named by a value that does, which can recurse without end", path)
 	}
 	return encoded, nil
+}
+
+// DecodeValues returns a fresh copy of the values that EncodeValues was given.
+func DecodeValues(encoded []byte) (values map[string]any, err error) {
+	err = utiljson.Unmarshal(encoded, &values)
+	return values, err
 }
 
 var callsTpl = regexp.MustCompile(`\{\{[^}]*\btpl\b`)

@@ -33,7 +33,7 @@ func lookAfterBuiltInCRD(ctx context.Context, installer *crd.Installer, file *wa
 	}
 	_, err = installer.Ensure(ctx, definitions[0], true)
 	// The CRD that is there still works, so running apps are better served by going on.
-	if _, refused := errors.AsType[*crd.RefusedError](err); refused {
+	if crd.IsLeftAlone(err) {
 		logr.FromContextOrDiscard(ctx).Error(err, "Keeping the installed CRD")
 		return nil
 	}

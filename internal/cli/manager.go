@@ -14,6 +14,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -66,7 +67,7 @@ func connect(ctx context.Context, mgr manager.Manager) (cluster controller.Clust
 	if cluster.CRDs, err = crd.NewInstaller(config, mgr.GetLogger()); err != nil {
 		return cluster, err
 	}
-	cluster.Events = newEventRecorder(ctx, cluster.Core)
+	cluster.Events, cluster.Clock = newEventRecorder(ctx, cluster.Core), clock.RealClock{}
 	discoverer, err := clientdiscovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
 	if err != nil {
 		return cluster, err

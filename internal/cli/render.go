@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
-	"helm.sh/helm/v3/pkg/chartutil"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -15,11 +13,12 @@ import (
 
 	webappoperator "example.com/webapp-operator"
 	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/chart/crd"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cli/input"
-	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/resource/desired"
 )
 
 type renderer struct {
@@ -53,13 +52,10 @@ and hooks that a first install makes. The chart's lookups find nothing.`,
 }
 
 func (r *renderer) run(cmd *cobra.Command) error {
-	version, err := chartutil.ParseKubeVersion(r.kubeVersion)
+	apis, err := chart.OfflineAPIs(r.kubeVersion, r.apiVersions)
 	if err != nil {
 		return fmt.Errorf("--kube-version: %w", err)
 	}
-	capabilities := chartutil.DefaultCapabilities.Copy()
-	capabilities.KubeVersion, capabilities.APIVersions = *version, slices.Concat(capabilities.APIVersions, r.apiVersions)
-	previewer := release.Previewer{APIs: &discovery.Snapshot{Capabilities: capabilities}}
 	if err := r.loadDefinitions(cmd.InOrStdin()); err != nil {
 		return err
 	}
@@ -67,13 +63,14 @@ func (r *renderer) run(cmd *cobra.Command) error {
 		if err := r.validate(cmd, obj); err != nil {
 			return err
 		}
-		preview, err := previewer.Render(cmd.Context(), watch, obj.Unstructured)
+		resolved, _ := desired.Resolver{Watch: watch}.ResolveObject(obj.Unstructured) // Its controls have been validated.
+		preview, err := release.Previewer{APIs: apis}.Render(cmd.Context(), resolved)
 		if err != nil {
 			return err
 		}
-		text := []byte(preview.Manifest)
-		for _, hook := range preview.Hooks {
-			text = fmt.Appendf(text, "---\n# Source: %s\n%s\n", hook.Path, hook.Manifest)
+		text := []byte(preview.Output.Manifest)
+		for _, hook := range preview.Output.Hooks {
+			text = append(text, chart.Document(hook.Path, hook.Manifest)...)
 		}
 		_, err = cmd.OutOrStdout().Write(text)
 		return err

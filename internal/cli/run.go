@@ -101,7 +101,7 @@ func wire(ctx context.Context, mgr manager.Manager, flags *runFlags, file *watch
 	// Neither probe depends on leading or on a CRD: a standby is well, and has a webhook to serve.
 	ready := healthz.Ping
 	if flags.enableWebhook {
-		validator := admission.Validator{Watches: file, APIs: cluster.APIs, Lookups: cluster.Source.Dynamic, HomeNamespace: options.HomeNamespace()}
+		validator := admission.Validator{Watches: file, APIs: cluster.APIs.Snapshot, Lookups: cluster.Source.Dynamic, HomeNamespace: options.HomeNamespace()}
 		validator.Register(mgr.GetWebhookServer())
 		ready = mgr.GetWebhookServer().StartedChecker()
 	}

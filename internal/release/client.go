@@ -1,79 +1,111 @@
-// Package release runs Helm's actions. It is the only importer of Helm's action
-// and kube packages.
+// Package release installs, upgrades, rolls back and uninstalls one Helm release.
 //
-// Helm keeps the order of work: render, record, hooks, objects, hooks, record.
-// This package supplies what Helm calls along the way, a storage driver and a
-// Kubernetes client, and so decides how each step is done. The driver's first
-// write is the gate: the revision is rendered and nothing has changed yet, so it
-// can still be checked, or dropped.
+// The first three are one sequence with different targets, which sequence.go spells out, and uninstall.go
+// has its short sibling. Each step is safe to repeat, and stores its progress in the revision's note.
+// When an action's context ends, every request fails, so it stops without another write and leaves its
+// record pending. That is just what a crash leaves, and Unlock takes both from there.
+//
+// The package does as it is told: whether and when to act is decided in package plan.
 package release
 
 import (
 	"context"
-	"errors"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/utils/clock"
 
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/digest"
 	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/chart"
+	"example.com/webapp-operator/internal/chart/crd"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/child"
-	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/lookup"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
+	"example.com/webapp-operator/internal/release/record"
 )
-
-// ErrStale says that the cluster has moved on from what the caller observed. It should observe again.
-var ErrStale = errors.New("the release or its resource changed meanwhile")
 
 // Client acts on the releases of one watch.
 type Client struct {
-	Watch    *watches.Watch
 	Children child.Client
 	Core     corev1client.CoreV1Interface
-	// Records mirrors the streams that RecordsQuery describes.
+	CRDs     *crd.Installer
+	// Records mirrors the streams that record.Query describes.
 	Records *mirror.Set
+	Clock   clock.PassiveClock
+
+	CRDPolicy   watches.CRDPolicy
+	HookTimeout time.Duration
+	MaxHistory  int
 }
 
-// Inputs is what a release is made from, but for its lookups.
-type Inputs struct {
-	Values map[string]any
-	// Digest covers the chart and the values.
-	Digest       string
-	Capabilities string
-	// CapabilitiesInDoubt is whether the chart may test for an API that has not answered since the start.
-	CapabilitiesInDoubt bool
+// Desired is what one resource's release should be. It is made once for each pass, and handed down.
+type Desired struct {
+	Chart  *chart.Chart
+	Values Values
+	// Identity says whose the release is, and what it is called.
+	Identity manifest.Owner
+	Controls annotation.Controls
+}
+
+// Values is a resource's spec with the overrides laid over it.
+type Values struct {
+	// JSON is canonical, and nil if Err says why the values are refused.
+	JSON []byte
+	Err  error
+	// Digest covers the values, and WithChart the chart too. The resource's UID
+	// salts both: values can hold passwords, and a note can be read by more people than a Secret.
+	Digest, WithChart string
+}
+
+// NewValues encodes and digests values.
+func NewValues(source *chart.Chart, uid types.UID, values map[string]any) Values {
+	encoded, err := source.EncodeValues(values)
+	if err != nil {
+		return Values{Err: err}
+	}
+	return Values{JSON: encoded, Digest: digest.Of([]byte(uid), encoded), WithChart: digest.Of([]byte(uid), []byte(source.Digest), encoded)}
 }
 
 // Request is what every action needs to know.
 type Request struct {
-	Owner       manifest.Owner
-	History     History
-	Inputs      Inputs
-	Controls    annotation.Controls
-	Annotations map[string]string
-	// LastHealthy is a revision that must not be pruned.
+	Desired
+	History record.History
+	// LastHealthy is a revision that must not be pruned from the history.
 	LastHealthy int
 	// Prepare is called before the first write, to make sure that what follows can be cleaned up.
-	Prepare func(context.Context, *Revision) error
-	// Waiting is called whenever the action is about to wait on the cluster.
-	Waiting func()
+	Prepare func(context.Context, *record.Revision) error
+	// OnWait is called whenever the action is about to wait on the cluster.
+	OnWait func()
 }
 
 // Result is how an action ended.
 type Result struct {
 	// Deployed is the revision that the action deployed, if it made one.
-	Deployed *Revision
-	// Reads is what a render looked up, whether or not it succeeded.
+	Deployed *Loaded
+	// Reads and Asked are what a render depended on, whether or not it succeeded.
 	Reads []lookup.Read
-	// APIs is what the cluster served when the render began.
-	APIs *discovery.Snapshot
-	// Err is ErrStale, the context's error, or a *status.Problem that holds no Secret data.
+	Asked chart.Capabilities
+	// Notices are for the resource's events.
+	Notices []Notice
+	// Err is record.ErrStale, the context's error, or a *status.Problem that holds no Secret data.
 	Err error
+}
+
+// Notice is something that went through, but that the resource's author should know.
+type Notice struct{ Reason, Message string }
+
+// Loaded is a stored revision, with the text of its manifest.
+type Loaded struct {
+	*record.Revision
+	// Manifest is not redacted.
+	Manifest string
 }
 
 const maxNameLength = 53
@@ -87,10 +119,31 @@ func Name(resourceName string) string {
 	return strings.TrimRight(resourceName[:maxNameLength-len(suffix)], "-.") + suffix
 }
 
+// History returns the mirrored records of a release.
+func (c *Client) History(name types.NamespacedName) (record.History, error) {
+	stream, err := c.records(name.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	return record.HistoryOf(stream, name), nil
+}
+
 func (c *Client) records(namespace string) (*mirror.Stream, error) {
 	stream, err := c.Records.Stream(corev1.SchemeGroupVersion.WithResource("secrets"), namespace)
 	if stream == nil && err == nil {
 		err = status.Failing(status.Forbidden, "the operator may not list and watch secrets in namespace %s, where Helm keeps releases", namespace)
 	}
 	return stream, err
+}
+
+// Load reads a revision from its record.
+func (c *Client) Load(ctx context.Context, desired Desired, stored *record.Record) (*Loaded, error) {
+	result := c.do(ctx, Request{Desired: desired, History: record.History{stored}}, func(a *action) error {
+		loaded, err := a.load(ctx, stored)
+		if err == nil {
+			a.result.Deployed = &Loaded{loaded.Revision, loaded.body.Manifest()}
+		}
+		return err
+	})
+	return result.Deployed, result.Err
 }

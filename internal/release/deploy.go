@@ -3,245 +3,189 @@ package release
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
 	"slices"
 	"strconv"
-
-	pluginannotation "github.com/operator-framework/helm-operator-plugins/pkg/annotation"
-	"helm.sh/helm/v3/pkg/action"
-	helmrelease "helm.sh/helm/v3/pkg/release"
+	"sync"
+	"time"
 
 	"example.com/webapp-operator/internal/base/digest"
 	"example.com/webapp-operator/internal/base/status"
-	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/release/hook"
+	"example.com/webapp-operator/internal/release/record"
 )
 
-// errUnchanged stops Helm at the gate when there is no reason for a revision.
-var errUnchanged = errors.New("the release is as it should be")
+// rediscoverAfter is how stale the list of APIs may be when a kind is found missing from it.
+const rediscoverAfter = time.Second
 
-// Deploy installs or upgrades. If the render shows that there is nothing to
-// change, it only notes the present inputs on the latest record.
+// Deploy installs or upgrades: it renders the chart, and runs the sequence with that as its target.
+// If the render shows that the latest revision can stand, it only notes the present inputs there.
 func (c *Client) Deploy(ctx context.Context, req Request) Result {
-	r := c.newRun(ctx, req)
-	result := Result{APIs: r.lookups.APIs}
-	result.Err = r.do(func() (err error) {
-		result.Deployed, err = r.deploy()
-		return err
-	})
-	if failure := r.lookups.Failure(); failure != nil && status.ProblemOf(failure).Reason == status.APIMissing {
-		// Without a watch of CRDs nothing else would find it. If this fails, the next attempt looks again.
-		_ = c.Children.APIs.Refresh(rediscoverAfter)
-	}
-	result.Reads = r.lookups.Reads()
-	if r.release != nil {
-		result.Reads = r.note.Reads
-	}
-	return result
-}
-
-func (r *run) deploy() (*Revision, error) {
-	validated, err := r.client.Watch.Chart.Validate(r.Inputs.Values)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.loadApplied(); err != nil {
-		return nil, err
-	}
-	r.note.Action = r.History.NextAction()
-	if r.note.Action == Install {
-		err = r.install(validated)
-	} else {
-		err = r.upgrade(validated)
-	}
-	switch cause := r.cause(err); {
-	case cause == nil:
-		return r.succeed()
-	case errors.Is(cause, errUnchanged):
-		return nil, nil
-	case r.release == nil || errors.Is(cause, ErrStale):
-		return nil, cause
-	default:
-		r.noteFailure(cause)
-		r.fail(cause)
-		return nil, cause
-	}
-}
-
-// noteFailure calls for a rollback if objects were written and trying again would not help soon.
-func (r *run) noteFailure(cause error) {
-	r.note.Failure = r.problem(cause)
-	if deployed := r.History.Deployed(); deployed != nil && r.hooks.after && isFinal(cause) {
-		r.note.Undo = deployed.Revision
-	}
-}
-
-// loadApplied reads the revisions that the applier starts from, and the latest, which Helm needs.
-func (r *run) loadApplied() error {
-	for _, record := range r.History.applied() {
-		revision, err := r.load(record)
+	return c.do(ctx, req, func(a *action) error {
+		if restored, err := restoreNote(ctx, a); restored || err != nil {
+			return err
+		}
+		if err := awaitQuota(ctx, a); err != nil {
+			return err
+		}
+		rendered, err := renderTarget(ctx, a)
+		if rendered.lookups != nil {
+			// A name conflict adds to the reads, so that the end of it is noticed.
+			defer func() { a.result.Reads, a.result.Asked = rendered.lookups.Reads(), rendered.output.Asked }()
+		}
 		if err != nil {
 			return err
 		}
-		r.applier.applied = append(r.applier.applied, revision)
-		r.applier.hasDeployed = r.applier.hasDeployed || record.IsDeployed()
+		note := describe(a, rendered)
+		switch standing, err := standingNote(ctx, a, rendered, note); {
+		case err != nil:
+			return err
+		case standing != nil:
+			return a.amend(ctx, standing)
+		}
+		s, err := deployment(ctx, a, rendered, note)
+		if err != nil {
+			return err
+		}
+		return s.run(ctx)
+	})
+}
+
+// restoreNote puts back the note of a failed attempt after Helm has dropped it.
+func restoreNote(ctx context.Context, a *action) (restored bool, err error) {
+	latest := a.History.Latest()
+	if latest == nil || latest.Note != nil {
+		return false, nil
 	}
-	if latest := r.History.Latest(); latest != nil {
-		_, err := r.store.load(r.ctx, latest)
-		return err
+	body, err := a.store.Load(ctx, latest)
+	if err != nil || body.NoteCopy() == nil {
+		return false, err
+	}
+	return true, a.store.Save(ctx, body, body.NoteCopy())
+}
+
+// renderTarget installs the chart's crds/, which are among its capabilities, and renders it.
+func renderTarget(ctx context.Context, a *action) (rendering, error) {
+	if a.Values.Err != nil {
+		return rendering{}, a.Values.Err
+	}
+	notices, err := a.client.installCRDs(ctx, a.Desired)
+	if a.result.Notices = notices; err != nil {
+		return rendering{}, err
+	}
+	apis := a.client.Children.APIs
+	for {
+		snapshot := apis.Snapshot()
+		rendered, err := a.renderer.render(ctx, snapshot, positionIn(a.History))
+		if rendered.Revision != nil {
+			a.seen = append(a.seen, rendered.Revision)
+		}
+		if err == nil {
+			err = requireKinds(a, rendered.Objects)
+		}
+		// The kind may be new. Without a watch of CRDs, nothing else would find it.
+		if err == nil || status.ProblemOf(err).Reason != status.APIMissing || apis.Refresh(rediscoverAfter) != nil || apis.Snapshot() == snapshot {
+			return rendered, err
+		}
+	}
+}
+
+func requireKinds(a *action, objects []manifest.Object) error {
+	for _, obj := range objects {
+		if _, err := a.client.Children.APIs.Snapshot().Resource(obj.GVK()); err != nil {
+			return status.Failing(status.APIMissing, "the cluster does not serve %s %s, which %s needs; is its CRD installed?", obj.APIVersion, obj.Kind, obj.Name)
+		}
 	}
 	return nil
 }
 
-func (r *run) install(validated bool) error {
-	install := action.NewInstall(r.helmConfig())
-	install.ReleaseName, install.Namespace = r.Owner.Release.Name, r.Owner.Release.Namespace
-	install.Replace, install.SkipCRDs, install.SkipSchemaValidation = true, true, validated
-	for _, option := range pluginannotation.DefaultInstallAnnotations {
-		if value, ok := r.Annotations[option.Name()]; ok {
-			if err := option.InstallOption(value)(install); err != nil {
-				return err
-			}
-		}
+// describe returns the note of a revision that is made from a render.
+func describe(a *action, rendered rendering) *record.Note {
+	salt := string(a.Identity.UID)
+	note := &record.Note{
+		Action: a.History.NextAction(), Inputs: a.Values.WithChart, Chart: a.Chart.Digest, Values: a.Values.Digest,
+		Capabilities: rendered.output.Asked, Reads: rendered.reads(), RetryAt: a.Controls.RetryAt,
+		Manifest: digest.Of(salt, rendered.body.Manifest()), PodTemplates: manifest.PodTemplates(rendered.Objects),
 	}
-	r.gate = func(rel *helmrelease.Release) error {
-		return r.admit(rel, !install.DisableHooks && hasHooks(rel, helmrelease.HookPreInstall))
+	if hooks := rendered.body.HookTexts(); len(hooks) > 0 {
+		note.Hooks = digest.Of(append([]string{salt}, hooks...)...)
 	}
-	_, err := install.Run(r.client.Watch.Chart.Copy(), chart.CopyValues(r.Inputs.Values))
-	return err
+	return note
 }
 
-func (r *run) upgrade(validated bool) error {
-	upgrade := action.NewUpgrade(r.helmConfig())
-	upgrade.Namespace = r.Owner.Release.Namespace
-	// Without ResetValues, an emptied spec would keep the old values.
-	upgrade.ResetValues, upgrade.SkipSchemaValidation = true, validated
-	for _, option := range pluginannotation.DefaultUpgradeAnnotations {
-		if value, ok := r.Annotations[option.Name()]; ok {
-			if err := option.UpgradeOption(value)(upgrade); err != nil {
-				return err
-			}
-		}
-	}
-	r.applier.force = r.Controls.UpgradeForce
-	r.gate = func(rel *helmrelease.Release) error {
-		return r.admit(rel, !upgrade.DisableHooks && hasHooks(rel, helmrelease.HookPreUpgrade))
-	}
-	_, err := upgrade.Run(r.Owner.Release.Name, r.client.Watch.Chart.Copy(), chart.CopyValues(r.Inputs.Values))
-	return err
-}
-
-// admit is the gate of an install or an upgrade.
-func (r *run) admit(rel *helmrelease.Release, hasPreHooks bool) error {
-	revision, err := r.revisionOf(rel)
+// deployment returns the sequence of an install or an upgrade.
+func deployment(ctx context.Context, a *action, rendered rendering, note *record.Note) (*sequence, error) {
+	change, err := a.changeTo(ctx, rendered.Revision)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	r.describe(rel, revision)
-	if note := r.amendment(rel); note != nil {
-		if err := r.store.save(r.ctx, r.store.bodies[r.History.Latest().Revision], note); err != nil {
-			return err
-		}
-		return errUnchanged
+	change.Force, change.OnConflict = note.Action == record.Upgrade && a.Controls.UpgradeForce, rendered.lookups.Depend
+	if note.RanOnce, err = ranOnce(ctx, a, rendered.Revision); err != nil {
+		return nil, err
 	}
-	r.continueAttempt(rel)
-	return r.vet(revision, hasPreHooks)
-}
+	continueAttempt(note, a.History, string(a.Identity.UID))
 
-// vet is the part of the gate that a rollback passes too.
-func (r *run) vet(revision *Revision, hasPreHooks bool) error {
-	r.applier.target = revision.Objects
-	r.note.Touched = !hasPreHooks
-	if err := r.applier.findConflict(r.ctx); err != nil {
-		return err
+	s := a.newSequence(rendered.content, note, change)
+	if note.Action == record.Upgrade {
+		s.controls, s.underway, s.complete = a.Controls.Upgrade, "Preparing upgrade", "Upgrade complete"
+		return s, nil
 	}
-	// A first install has nothing to protect, and is spared the dry run. Force is the way past a check that is wrong.
-	if len(r.History) > 0 && !r.applier.force {
-		if err := r.applier.check(r.ctx, hasPreHooks && len(r.note.DoneHooks) == 0); err != nil {
-			return err
+	s.controls, s.underway, s.complete = a.Controls.Install, "Initial install underway", "Install complete"
+	again := sync.OnceValue(func() manifest.Set {
+		if second, err := a.renderer.render(ctx, rendered.lookups.APIs, positionIn(a.History)); err == nil {
+			return manifest.SetOf(second.HookObjects())
 		}
-	}
-	return r.Prepare(r.ctx, revision)
-}
-
-func (r *run) describe(rel *helmrelease.Release, revision *Revision) {
-	r.note.Inputs, r.note.Capabilities, r.note.RetryAt = r.Inputs.Digest, r.Inputs.Capabilities, r.Controls.RetryAt
-	r.note.Reads = r.lookups.Reads(slices.Concat(revision.Objects, revision.Hooks)...)
-	r.note.Manifest = digest.Of(string(r.Owner.UID), rel.Manifest)
-	r.note.PodTemplates = manifest.PodTemplates(revision.Objects)
-	if len(rel.Hooks) > 0 {
-		hooks := []string{string(r.Owner.UID)}
-		for _, hook := range rel.Hooks {
-			hooks = append(hooks, hook.Manifest)
-		}
-		r.note.Hooks = digest.Of(hooks...)
-	}
-}
-
-// amendment returns the note that makes the latest record stand for rel, or nil if rel needs a revision of its own.
-func (r *run) amendment(rel *helmrelease.Release) *Note {
-	latest := r.History.Latest()
-	if latest == nil {
 		return nil
-	}
-	if latest.Note == nil {
-		return r.takeover(latest, rel)
-	}
-	note := *latest.Note
-	isSettled := latest.IsDeployed() && note.Failure == nil || note.Held() && !note.RetryAsked(r.Controls.RetryAt)
-	// A hook that did its work may be left out of later renders.
-	hooksMatter := note.Failure != nil && note.Failure.Reason == status.HookFailed
-	if !isSettled || note.Inputs != r.note.Inputs || note.Manifest != r.note.Manifest || hooksMatter && note.Hooks != r.note.Hooks {
-		return nil
-	}
-	note.Capabilities, note.Reads = r.note.Capabilities, r.note.Reads
-	return &note
-}
-
-// takeover notes a release that the SDK or the helm CLI made, if it is what would be deployed now.
-func (r *run) takeover(latest *Record, rel *helmrelease.Release) *Note {
-	stored := r.store.bodies[latest.Revision]
-	// A record holds no subcharts and no lookups, so its chart and values decide only where the output cannot.
-	matches := stored.Manifest == rel.Manifest || sameJSON(stored.Chart, rel.Chart) && sameJSON(stored.Config, rel.Config) && !r.rendersAgainAs(rel)
-	if !latest.IsDeployed() || !matches {
-		return nil
-	}
-	note := r.note
-	note.Touched, note.Finished = true, stored.Info.LastDeployed.UTC().Time
-	note.PodTemplates = manifest.PodTemplates(r.applier.applied[0].Objects)
-	if latest.Revision == 1 {
-		note.Action = Install
-	}
-	return &note
-}
-
-// rendersAgainAs reports whether a second render gives the same manifest, which it does not for a chart with random values.
-func (r *run) rendersAgainAs(rel *helmrelease.Release) bool {
-	previewer := Previewer{APIs: r.lookups.APIs, Lookups: r.lookups.Client, IsUpgrade: true}
-	again, err := previewer.dryRun(r.ctx, r.client.Watch.Chart, chart.CopyValues(r.Inputs.Values), r.lookups)
-	return err == nil && again.Manifest == rel.Manifest
-}
-
-func sameJSON(a, b any) bool {
-	encode := func(value any) []byte {
-		encoded, _ := json.Marshal(value) // Both were, or are about to be, stored as JSON.
-		if string(encoded) == "null" {
-			return []byte("{}")
-		}
-		return encoded
-	}
-	return bytes.Equal(encode(a), encode(b))
+	})
+	s.hooks.IsRandom = func(obj manifest.Object) bool { return !bytes.Equal(again()[obj.ID()].JSON, obj.JSON) }
+	return s, nil
 }
 
 // continueAttempt keeps the hooks of an unfinished attempt at the same inputs from running twice.
-func (r *run) continueAttempt(rel *helmrelease.Release) {
-	r.note.Attempt = digest.Of(string(r.Owner.UID), r.note.Inputs, strconv.Itoa(rel.Version))
-	last := r.History.LatestNote()
-	if last == nil || last.Attempt == "" || last.Inputs != r.note.Inputs || last.Held() {
+func continueAttempt(note *record.Note, history record.History, salt string) {
+	number, latest := 1, history.Latest()
+	if latest != nil {
+		number += latest.Revision
+	}
+	note.Attempt = digest.Of(salt, note.Inputs, strconv.Itoa(number))
+	last := history.LatestNote()
+	if last == nil || last.Inputs != note.Inputs || last.Held() || last.Failure == nil && latest.IsDeployed() {
 		return
 	}
-	if last.Failure != nil || !r.History.Latest().IsDeployed() {
-		r.note.Attempt, r.note.DoneHooks = last.Attempt, last.DoneHooks
+	if note.Retries = last.Retries; last.Failure != nil {
+		note.Retries++
 	}
+	if last.Attempt != "" {
+		note.Attempt, note.DoneHooks = last.Attempt, last.DoneHooks
+	}
+}
+
+// ranOnce returns the run-once hooks that have succeeded for the release. A revision of the helm CLI's hands none on, so older notes count too.
+func ranOnce(ctx context.Context, a *action, target *record.Revision) ([]string, error) {
+	var known []string
+	history := a.History.SinceInstall()
+	for _, stored := range history {
+		if stored.Note != nil && len(stored.Note.RanOnce) > 0 {
+			known = stored.Note.RanOnce
+		}
+	}
+	pending := slices.DeleteFunc(target.HookObjects(), func(obj manifest.Object) bool {
+		return !hook.RunsOnce(obj) || slices.Contains(known, hook.OnceKey(obj.Ref))
+	})
+	// Notes of 0.1.0 list a hook that succeeded only by its template, so its name has to come from the body.
+	for _, stored := range history {
+		if len(pending) == 0 || stored.Note == nil || stored.Note.Action == record.Rollback || len(stored.Note.DoneHooks) == 0 || len(stored.Note.RanOnce) > 0 {
+			continue
+		}
+		old, err := a.load(ctx, stored)
+		if err := ignoreDamage(err); err != nil {
+			return nil, err
+		}
+		for _, obj := range pending {
+			if err == nil && hook.Succeeded(old.Revision, stored.Note, obj.Ref) {
+				known = append([]string{hook.OnceKey(obj.Ref)}, known...)
+			}
+		}
+	}
+	return known, nil
 }

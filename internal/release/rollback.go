@@ -2,68 +2,48 @@ package release
 
 import (
 	"context"
-	"errors"
 	"fmt"
-
-	"helm.sh/helm/v3/pkg/action"
-	helmrelease "helm.sh/helm/v3/pkg/release"
+	"time"
 
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/release/record"
 )
 
-// Rollback returns to a revision, by patches unless force is asked for. The
-// latest attempt's own failure, if it has one, outranks cause.
-func (c *Client) Rollback(ctx context.Context, req Request, revision int, cause *status.Problem) Result {
-	r := c.newRun(ctx, req)
-	result := Result{APIs: r.lookups.APIs}
-	result.Err = r.do(func() (err error) {
-		result.Deployed, err = r.rollback(revision, cause)
-		return err
-	})
-	return result
-}
-
-func (r *run) rollback(number int, cause *status.Problem) (*Revision, error) {
-	record := r.History.Revision(number)
-	if record == nil {
-		return nil, fmt.Errorf("revision %d is no longer in the history", number)
-	}
-	target, err := r.load(record)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.loadApplied(); err != nil {
-		return nil, err
-	}
-	r.noteRollback(number, target, cause)
-	r.applier.isRollback, r.applier.force = true, r.Controls.RollbackForce
-	r.gate = func(rel *helmrelease.Release) error { return r.vet(target, hasHooks(rel, helmrelease.HookPreRollback)) }
-
-	rollback := action.NewRollback(r.helmConfig())
-	rollback.Version = number // The default is the revision before, even if that one failed.
-	if err = r.cause(rollback.Run(r.Owner.Release.Name)); err == nil {
-		return r.succeed()
-	}
-	if r.release != nil && !errors.Is(err, ErrStale) {
-		// Inputs that will be tried again anyway need no second rollback, and a failed hook gets none.
-		problem := r.problem(err)
-		if !r.note.Held() || Holds(problem) {
-			r.note.Undo = 0
-			r.note.Failure = status.Failing(r.note.Failure.Reason, "%s. The rollback failed: %s", r.note.Failure.Message, problem.Message)
+// Rollback runs the sequence with an earlier revision as its target. The latest attempt's own failure, if it has one, outranks cause.
+func (c *Client) Rollback(ctx context.Context, req Request, number int, cause *status.Problem) Result {
+	return c.do(ctx, req, func(a *action) error {
+		stored := a.History.Revision(number)
+		if stored == nil {
+			return fmt.Errorf("revision %d is no longer in the history", number)
 		}
-		r.fail(err)
-	}
-	return nil, err
-}
+		body, err := a.store.Load(ctx, stored)
+		if err != nil {
+			return err
+		}
+		target, err := a.parse(body.Copy())
+		if err != nil {
+			return err
+		}
+		change, err := a.changeTo(ctx, target.Revision)
+		if err != nil {
+			return err
+		}
+		change.IsRollback, change.Force = true, a.Controls.RollbackForce
 
-func (r *run) noteRollback(number int, target *Revision, cause *status.Problem) {
-	if last := r.History.LatestNote(); last != nil {
-		r.note = *last
-	}
-	if r.note.Failure == nil {
-		r.note.Failure, r.note.RetryAt = cause, r.Controls.RetryAt
-	}
-	r.note.Action, r.note.Undo, r.note.Hook = Rollback, number, nil
-	r.note.PodTemplates = manifest.PodTemplates(target.Objects)
+		// The note keeps the inputs of the attempt that is undone, which is how that is not made again.
+		note := &record.Note{}
+		if last := a.History.LatestNote(); last != nil {
+			*note = *last
+		}
+		if note.Failure == nil {
+			note.Failure, note.RetryAt = cause, a.Controls.RetryAt
+		}
+		note.Action, note.Undo, note.Hook, note.ConfigArrived = record.Rollback, number, nil, time.Time{}
+		note.PodTemplates, note.RestoredChart = manifest.PodTemplates(target.Objects), stored.Note.ContentChart()
+
+		s := a.newSequence(target, note, change)
+		s.underway = fmt.Sprintf("Rollback to %d", number)
+		return s.run(ctx)
+	})
 }

@@ -5,127 +5,255 @@ import (
 	"errors"
 	"slices"
 
-	pluginannotation "github.com/operator-framework/helm-operator-plugins/pkg/annotation"
-	"helm.sh/helm/v3/pkg/action"
-	helmrelease "helm.sh/helm/v3/pkg/release"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"example.com/webapp-operator/internal/base/digest"
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/mirror"
+	"example.com/webapp-operator/internal/release/apply"
+	"example.com/webapp-operator/internal/release/hook"
+	"example.com/webapp-operator/internal/release/record"
 )
+
+// Deletion is what the resource knows of its release. It outlasts the records, which the garbage collector may take first.
+type Deletion struct {
+	// Inventory lists the objects that the garbage collector cannot reach.
+	Inventory []manifest.Ref
+	// Deployed is the revision that status last showed, or 0.
+	Deployed int
+	// Foreground is whether the garbage collector is already deleting whatever has an owner reference to the resource.
+	Foreground bool
+	// HooksDone is whether the delete hooks have run, and MarkHooksDone stores that before the records go.
+	HooksDone     bool
+	MarkHooksDone func(context.Context) error
+}
 
 // Uninstall deletes the release, if any of it is left, and the objects of the
 // inventory. The records go last, so that an interrupted uninstall can resume.
-func (c *Client) Uninstall(ctx context.Context, req Request, inventory []manifest.Ref) Result {
-	r := c.newRun(ctx, req)
-	return Result{Err: r.do(func() error {
-		if orphaned, err := r.wasOrphaned(); orphaned || err != nil {
+func (c *Client) Uninstall(ctx context.Context, req Request, deletion Deletion) Result {
+	return c.do(ctx, req, func(a *action) error {
+		if orphaned, err := wasOrphaned(ctx, a); orphaned || err != nil {
 			return err
 		}
-		// Without a manifest, the garbage collector and the inventory still reach everything.
-		if err := ignoreDamage(r.uninstall()); err != nil {
-			return err
-		}
-		if err := r.sweep(inventory); err != nil {
-			return err
-		}
-		for _, record := range slices.Clone(r.store.history) {
-			if err := r.store.delete(ctx, record); err != nil {
+		if !deletion.HooksDone {
+			u, err := newUninstall(ctx, a, deletion)
+			if u != nil {
+				err = u.run(ctx)
+			}
+			// Without a manifest, the garbage collector and the inventory still reach everything.
+			if err := ignoreDamage(err); err != nil {
 				return err
 			}
 		}
-		return nil
-	})}
+		if err := sweep(ctx, a, deletion.Inventory); err != nil {
+			return err
+		}
+		return a.store.Purge(ctx)
+	})
 }
 
 // wasOrphaned tells a deletion with --cascade=orphan from a release that the helm
 // CLI wrote last. Either leaves the records without their owner, but only the first the objects.
-func (r *run) wasOrphaned() (bool, error) {
-	latest := r.History.Latest()
-	if latest == nil || slices.ContainsFunc(r.History, func(record *Record) bool { return r.Owner.IsReferencedBy(record) }) {
+func wasOrphaned(ctx context.Context, a *action) (bool, error) {
+	latest := a.History.Latest()
+	if latest == nil || a.History.IsReferenced(a.Identity) || latest.Note != nil && latest.Note.Action == record.Uninstall {
 		return false, nil
 	}
-	revision, err := r.load(latest)
+	stored, err := a.load(ctx, latest)
 	if err != nil {
 		return true, ignoreDamage(err)
 	}
-	for _, obj := range revision.Objects {
-		if live, err := r.client.Children.Get(r.ctx, obj.Ref); err != nil || live != nil && r.Owner.IsReferencedBy(live) {
-			return false, err
+	links, err := linksOf(ctx, a, stored.Objects)
+	return !links.referenced, err
+}
+
+// uninstall removes one revision.
+type uninstall struct {
+	*action
+	Deletion
+	last    content
+	note    *record.Note
+	objects *apply.Applier
+	hooks   *hook.Runner
+	// hasHooks is whether there are delete hooks to run.
+	hasHooks bool
+}
+
+// newUninstall returns nil if there is no revision to remove.
+func newUninstall(ctx context.Context, a *action, deletion Deletion) (u *uninstall, err error) {
+	u = &uninstall{action: a, Deletion: deletion, note: &record.Note{}}
+	change := apply.Change{Shipped: a.shipped}
+	switch latest := a.History.Latest(); {
+	case latest != nil && latest.Status != record.Superseded:
+		if u.last, err = a.load(ctx, latest); err != nil {
+			return nil, err
+		}
+		if change, err = a.changeTo(ctx, nil); err != nil {
+			return nil, err
+		}
+		if latest.Note != nil {
+			*u.note = *latest.Note
+			u.Foreground = u.Foreground || latest.Note.Action == record.Uninstall && !a.Identity.IsReferencedBy(latest)
+		}
+	case deletion.Deployed == 0 || !u.renderAnew(ctx):
+		return nil, nil
+	}
+	if attempt := digest.Of(string(a.Identity.UID), string(record.Uninstall), a.Controls.RetryAt); u.note.Attempt != attempt {
+		u.note.Attempt, u.note.DoneHooks, u.note.Hook = attempt, nil, nil
+	}
+	u.note.Action, u.note.RetryAt, u.note.DeleteFailure = record.Uninstall, a.Controls.RetryAt, nil
+	u.hasHooks = u.last.HasHooksFor(record.Uninstall) && !a.Controls.Uninstall.DisableHooks
+	if u.Foreground = u.Foreground && u.hasHooks; u.Foreground {
+		// The garbage collector would delete the record and each hook as soon as it was written.
+		a.Identity.Orphan = true
+		a.store.Disown()
+	}
+	// What came before the last completed upgrade has been pruned, and its kinds may be forbidden by now.
+	for _, stored := range a.History {
+		if stored.Status == record.Superseded {
+			change.Unfinished = slices.DeleteFunc(change.Unfinished, func(old *record.Revision) bool { return old.Number <= stored.Revision })
 		}
 	}
-	return true, nil
+	change.Target = u.last.Revision
+	u.objects = a.applier(change)
+	u.hooks = a.hookRunner(u.objects, u.last.body, u.note)
+	u.last.body.SetStatus(record.Uninstalling, "Deletion in progress")
+	return u, nil
 }
 
-func ignoreDamage(err error) error {
-	if errors.Is(err, errDamaged) {
-		return nil
+// renderAnew stands in for a record that the garbage collector has taken, since only the chart can then tell
+// the delete hooks. It reports whether that worked: values that do not render must not block the deletion.
+func (u *uninstall) renderAnew(ctx context.Context) bool {
+	number := u.Deployed
+	if latest := u.History.Latest(); latest != nil {
+		number = max(number, latest.Revision+1)
 	}
-	return err
+	rendered, err := u.renderer.render(ctx, u.client.Children.APIs.Snapshot(), position{number, number > 1})
+	if err != nil {
+		return false
+	}
+	u.last, u.Foreground, u.seen = rendered.content, true, append(u.seen, rendered.Revision)
+	u.last.body.Begin(record.Install, number, nil, "", u.client.Clock.Now())
+	return true
 }
 
-func (r *run) uninstall() error {
-	latest := r.History.Latest()
-	if latest == nil {
-		return nil
-	}
-	if err := r.loadApplied(); err != nil {
+// run is the order of work of an uninstall.
+func (u *uninstall) run(ctx context.Context) error {
+	if err := u.holdForHooks(ctx); err != nil {
 		return err
 	}
-	r.release = r.store.bodies[latest.Revision]
-	r.noteUninstall(latest.Note)
+	if err := u.runHooks(ctx, record.Uninstall.Before()); err != nil {
+		return err
+	}
+	if err := u.deleteObjects(ctx); err != nil {
+		return err
+	}
+	if err := u.runHooks(ctx, record.Uninstall.After()); err != nil {
+		return err
+	}
+	if err := u.settleHookObjects(ctx); err != nil || !u.hasHooks {
+		return err
+	}
+	return u.MarkHooksDone(ctx)
+}
 
-	uninstall := action.NewUninstall(r.helmConfig())
-	uninstall.Wait = r.Controls.UninstallWait
-	for _, option := range pluginannotation.DefaultUninstallAnnotations {
-		if value, ok := r.Annotations[option.Name()]; ok {
-			if err := option.UninstallOption(value)(uninstall); err != nil {
+// supportingKinds are what a hook's pod cannot start without.
+var supportingKinds = []string{"ServiceAccount", "Role", "RoleBinding", "ConfigMap", "Secret"}
+
+// holdForHooks keeps the record, and what the pre-delete hooks may need, from a deletion in the foreground. What is gone already, it makes again.
+func (u *uninstall) holdForHooks(ctx context.Context) error {
+	if !u.Foreground {
+		return nil
+	}
+	err := u.store.Save(ctx, u.last.body, u.note)
+	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		u.hasHooks = false // They can never run, and must not hold the namespace up.
+		return nil
+	}
+	before := record.Uninstall.Before()
+	if err != nil || len(u.last.HooksFor(before)) == 0 || slices.Contains(u.note.DoneHooks, hook.PhaseOf(record.Uninstall, before)) {
+		return err
+	}
+	for _, obj := range u.last.Objects {
+		if slices.Contains(supportingKinds, obj.Kind) && u.Identity.Reaches(obj.Ref) && !obj.Keep {
+			if err := u.hold(ctx, obj); err != nil && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 				return err
 			}
 		}
 	}
-	if _, err := uninstall.Run(r.Owner.Release.Name); err != nil {
-		return r.cause(err)
-	}
-	return r.pruneBefore(latest)
+	return nil
 }
 
-// pruneBefore deletes what an unfinished upgrade had yet to. Helm knows only of the latest revision's objects.
-func (r *run) pruneBefore(latest *Record) error {
-	revision, err := r.load(latest)
+func (u *uninstall) hold(ctx context.Context, obj manifest.Object) error {
+	live, err := u.client.Children.Get(ctx, obj.Ref)
 	if err != nil {
 		return err
 	}
-	r.applier.target = revision.Objects
-	// What came before the last completed upgrade has been pruned, and its kinds may be forbidden by now.
-	if done := r.History.last(func(old *Record) bool { return old.Status == helmrelease.StatusSuperseded }); done != nil {
-		r.applier.applied = slices.DeleteFunc(r.applier.applied, func(old *Revision) bool { return old.Number <= done.Revision })
+	if live != nil {
+		return u.objects.Disown(ctx, obj.Ref)
 	}
-	return r.applier.prune(r.ctx)
-}
-
-func (r *run) noteUninstall(last *Note) {
-	if last != nil {
-		r.note = *last
-	}
-	if attempt := digest.Of(string(r.Owner.UID), string(Uninstall), r.Controls.RetryAt); r.note.Attempt != attempt {
-		r.note.Attempt, r.note.DoneHooks = attempt, nil
-	}
-	r.note.Action, r.note.Hook = Uninstall, nil
-}
-
-func (r *run) deleteChild(obj manifest.Object) error {
-	deleted, err := r.applier.remove(r.ctx, obj)
-	r.hooks.deleted[obj.ID()] = deleted
+	_, err = u.objects.WriteOver(ctx, obj, nil)
 	return err
+}
+
+// runHooks stores the failure of a hook, so that it holds the deletion up across a restart too.
+func (u *uninstall) runHooks(ctx context.Context, event record.Event) error {
+	if !u.hasHooks {
+		return nil
+	}
+	err := u.hooks.Run(ctx, event)
+	if problem, ok := errors.AsType[*status.Problem](err); ok && record.Holds(problem) {
+		u.note.Hook, u.note.DeleteFailure = nil, u.problemOf(err)
+		if err := u.store.Save(ctx, u.last.body, u.note); err != nil {
+			return err
+		}
+		_ = u.hooks.CleanUp(ctx) // A hook that stays is replaced when it is next to run.
+	}
+	return err
+}
+
+// deleteObjects deletes those of the last revision, and those that an unfinished upgrade had yet to prune.
+func (u *uninstall) deleteObjects(ctx context.Context) error {
+	deleted := map[manifest.Ref]*mirror.Object{}
+	for _, obj := range u.last.InUninstallOrder() {
+		live, err := u.objects.Remove(ctx, obj)
+		if err != nil {
+			return err
+		}
+		if live != nil && u.Controls.UninstallWait {
+			deleted[obj.Ref] = live
+		}
+	}
+	for ref, live := range deleted {
+		if err := u.hooks.AwaitDeletion(ctx, ref, live); err != nil {
+			return err
+		}
+	}
+	return u.objects.Prune(ctx)
+}
+
+// settleHookObjects leaves the hooks that are to stay without an owner reference, which
+// the SDK and 0.1.0 gave them, and deletes the others where the garbage collector will not.
+func (u *uninstall) settleHookObjects(ctx context.Context) error {
+	for _, obj := range u.last.HookObjects() {
+		if obj.Name != "" && (obj.Keep && u.Identity.Reaches(obj.Ref) || u.Foreground) {
+			if _, err := u.objects.Remove(ctx, obj); err != nil && !status.LacksRight(err) {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // sweep deletes what the garbage collector cannot reach. Anyone who can edit the
 // resource can edit its inventory, so each object has to name the resource too.
-func (r *run) sweep(inventory []manifest.Ref) error {
+func sweep(ctx context.Context, a *action, inventory []manifest.Ref) error {
 	for _, ref := range inventory {
-		live, err := r.client.Children.Get(r.ctx, ref)
-		if err == nil && live != nil && r.Owner.Marks(live) && !manifest.Kept(live) {
-			err = r.client.Children.Delete(r.ctx, ref, live)
+		live, err := a.client.Children.Get(ctx, ref)
+		if err == nil && live != nil && a.Identity.Marks(live) && !manifest.Kept(live) && !record.IsLastingHook(ref, live.Annotations) {
+			err = a.client.Children.Delete(ctx, ref, live)
 		}
 		if err != nil {
 			return err

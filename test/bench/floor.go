@@ -21,7 +21,9 @@ import (
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/chart/watches"
+	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/resource/desired"
 )
 
 // floor times a process that makes only an install's writes. The resources
@@ -64,26 +66,46 @@ func writeFloor(ctx context.Context, kubeconfig string, count int) error {
 	if err != nil {
 		return err
 	}
-	previews, desired := make([]release.Preview, count), make([][]*unstructured.Unstructured, count)
-	for i := range previews {
-		watch := &watches.Watch{GVK: benches.GroupVersion().WithKind("Bench"), Chart: loaded}
-		if previews[i], err = (release.Previewer{}).Render(ctx, watch, &resources.Items[i]); err != nil {
+	resolver := desired.Resolver{Watch: &watches.Watch{GVK: benches.GroupVersion().WithKind("Bench"), Chart: loaded}}
+	releases := make([]rendered, count)
+	for i := range releases {
+		if releases[i], err = render(ctx, resolver, &resources.Items[i]); err != nil {
 			return err
-		}
-		for _, obj := range previews[i].Objects {
-			child, err := previews[i].Owner.Desired(obj, nil)
-			if err != nil {
-				return err
-			}
-			desired[i] = append(desired[i], child)
 		}
 	}
 	began := time.Now()
-	if err := inParallel(count, func(i int) error { return writer.install(ctx, previews[i], desired[i]) }); err != nil {
+	if err := inParallel(count, func(i int) error { return writer.install(ctx, releases[i]) }); err != nil {
 		return err
 	}
 	_, err = fmt.Print(time.Since(began).Seconds())
 	return err
+}
+
+// rendered is a release that is ready to be written.
+type rendered struct {
+	owner    manifest.Owner
+	manifest string
+	children []*unstructured.Unstructured
+}
+
+func render(ctx context.Context, resolver desired.Resolver, resource *unstructured.Unstructured) (rendered, error) {
+	resolved, err := resolver.ResolveObject(resource)
+	if err != nil {
+		return rendered{}, err
+	}
+	preview, err := release.Previewer{}.Render(ctx, resolved)
+	if err != nil {
+		return rendered{}, err
+	}
+	r := rendered{owner: resolved.Identity, manifest: preview.Output.Manifest}
+	for _, obj := range preview.Objects {
+		child, err := r.owner.Desired(obj, nil)
+		if err != nil {
+			return rendered{}, err
+		}
+		r.children = append(r.children, child)
+	}
+	return r, nil
 }
 
 type floorWriter struct {
@@ -91,22 +113,22 @@ type floorWriter struct {
 	typed   kubernetes.Interface
 }
 
-func (w floorWriter) install(ctx context.Context, preview release.Preview, desired []*unstructured.Unstructured) error {
+func (w floorWriter) install(ctx context.Context, r rendered) error {
 	resources, secrets := w.dynamic.Resource(benches).Namespace(namespace), w.typed.CoreV1().Secrets(namespace)
 	finalizer := fmt.Appendf(nil, `{"metadata":{"finalizers":[%q]}}`, annotation.Finalizer)
-	resource, err := resources.Patch(ctx, preview.Owner.Name, types.MergePatchType, finalizer, metav1.PatchOptions{})
+	resource, err := resources.Patch(ctx, r.owner.Name, types.MergePatchType, finalizer, metav1.PatchOptions{})
 	if err != nil {
 		return err
 	}
 	// The manifest in base64 is about the size of a real record.
 	record, err := secrets.Create(ctx, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Name: "record-" + preview.Owner.Name, OwnerReferences: preview.Owner.References(nil, true)},
-		Data:       map[string][]byte{"release": base64.StdEncoding.AppendEncode(nil, []byte(preview.Manifest))},
+		ObjectMeta: metav1.ObjectMeta{Name: "record-" + r.owner.Name, OwnerReferences: r.owner.References(nil, true)},
+		Data:       map[string][]byte{"release": base64.StdEncoding.AppendEncode(nil, []byte(r.manifest))},
 	}, metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}
-	for _, child := range desired {
+	for _, child := range r.children {
 		api := w.dynamic.Resource(child.GroupVersionKind().GroupVersion().WithResource(strings.ToLower(child.GetKind()) + "s"))
 		if _, err := api.Namespace(namespace).Create(ctx, child, metav1.CreateOptions{}); err != nil {
 			return err
@@ -116,7 +138,7 @@ func (w floorWriter) install(ctx context.Context, preview release.Preview, desir
 	if _, err := secrets.Update(ctx, record, metav1.UpdateOptions{}); err != nil {
 		return err
 	}
-	if err := unstructured.SetNestedField(resource.Object, preview.Manifest, "status", "deployedRelease", "manifest"); err != nil {
+	if err := unstructured.SetNestedField(resource.Object, r.manifest, "status", "deployedRelease", "manifest"); err != nil {
 		return err
 	}
 	_, err = resources.UpdateStatus(ctx, resource, metav1.UpdateOptions{})

@@ -137,18 +137,6 @@ func TestDriftIgnoreLeavesFieldsAndKindsAlone(t *testing.T) {
 	w.AwaitReason(ref, status.Progressing, "Deployment app does not exist")
 }
 
-func TestExpiredJobIsNotRunAgain(t *testing.T) {
-	w := newWorld(t)
-	expiring := strings.NewReplacer(`annotations: {helm.sh/hook: ""}`, "", "backoffLimit: 0", "ttlSecondsAfterFinished: 0").Replace(hookTemplate(""))
-	ref := w.deploy("app", nil, expiring, configMapTemplate)
-	w.AwaitGone(hook)
-	w.operator.Restart()
-	w.change(ref, values{"value": "new"})
-	w.AwaitReason(ref, status.Healthy)
-	w.operator.Pass(ref)
-	w.expect("the Jobs created", w.jobsCreated(), 1)
-}
-
 func TestPausedResourceIsReportedButNotTouched(t *testing.T) {
 	w := newWorld(t)
 	ref := w.deploy("app", values{"value": "old"}, configMapTemplate, deploymentTemplate)

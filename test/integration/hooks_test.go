@@ -145,7 +145,7 @@ func TestOneJobCanBeBothHooksAndBeSwitchedOff(t *testing.T) {
 
 func TestHookNeverDeletesSomeoneElsesObject(t *testing.T) {
 	w := newWorld(t)
-	w.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs, annotations: {helm.sh/hook: pre-install}}, data: {value: theirs}}")
+	w.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs}, data: {value: theirs}}")
 	ref := w.create("app", nil, "{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs, annotations: {helm.sh/hook: pre-install}}}")
 	w.AwaitReason(ref, status.NameConflict, "ConfigMap theirs")
 	w.expectField(configMap("theirs"), "data.value", "theirs")
@@ -159,7 +159,8 @@ func TestFailedDeleteHookHoldsTheDeletionUntilToldOtherwise(t *testing.T) {
 	w.AwaitReason(ref, status.UninstallFailed, "Job app-hook", "exit code 1")
 	failed := w.uid(hook)
 	w.operator.Restart()
-	w.awaitFailures(1)
+	w.operator.Pass(ref)
+	w.AwaitReason(ref, status.UninstallFailed, "Job app-hook")
 	w.expectField(hook, "metadata.uid", failed)
 	w.expectField(configMap("app"), "metadata.name", "app")
 	w.Annotate(ref, annotation.UninstallDisableHooks, "true")

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/status"
@@ -122,11 +121,11 @@ func TestHelmCLIIsLeftToFinishAndThenCorrected(t *testing.T) {
 }
 
 func TestLockOfACrashedHelmCLIExpires(t *testing.T) {
-	w := newWorld(t)
+	w := newWorld(t, "timeout: 2s")
 	ref := w.deploy("app", values{"value": "ours"}, configMapTemplate)
 	w.operator.Kill()
 	w.helmDeploy("app", values{"value": "theirs"}, configMapTemplate)
-	w.Patch(record("app", 2), fmt.Sprintf(`{"metadata":{"labels":{"status":"pending-upgrade","modifiedAt":"%d"}}}`, time.Now().Add(-time.Hour).Unix()))
+	w.Patch(record("app", 2), `{"metadata":{"labels":{"status":"pending-upgrade"}}}`)
 	w.operator.Start()
 	w.AwaitHistory("app", "1:superseded 2:failed 3:deployed")
 	w.AwaitReason(ref, status.Healthy)

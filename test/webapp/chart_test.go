@@ -11,6 +11,7 @@ import (
 
 	"example.com/webapp-operator/internal/cli/input"
 	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/resource/desired"
 )
 
 // render returns a WebApp's objects, and then its hooks.
@@ -18,10 +19,12 @@ func render(t *testing.T, webApp *unstructured.Unstructured) []input.Object {
 	t.Helper()
 	webApp = webApp.DeepCopy()
 	must(t, validator.Admit(t.Context(), webApp).ToAggregate())
-	preview, err := release.Previewer{}.Render(t.Context(), watch, webApp)
+	resolved, err := desired.Resolver{Watch: watch}.ResolveObject(webApp)
 	must(t, err)
-	documents := []string{preview.Manifest}
-	for _, hook := range preview.Hooks {
+	preview, err := release.Previewer{}.Render(t.Context(), resolved)
+	must(t, err)
+	documents := []string{preview.Output.Manifest}
+	for _, hook := range preview.Output.Hooks {
 		documents = append(documents, hook.Manifest)
 	}
 	objects, err := input.Decode("manifest", strings.NewReader(strings.Join(documents, "\n---\n")))

@@ -72,6 +72,21 @@ While a required one is missing no new pod could start, so the live digest stand
 {{- end -}}
 {{- end -}}
 
+{{/*
+The operator leaves an autoscaled count alone by itself, and needs a manifest that holds still.
+Plain Helm has to be given the live count: Helm 3 would reset it, and Helm 4 would refuse to.
+*/}}
+{{- define "webapp.replicas" -}}
+{{- $count := ternary 0 .Values.replicas (.Values.stopped | default false) -}}
+{{- if and .Values.autoscaling (not .Values.stopped) -}}
+{{- $live := lookup "apps/v1" "Deployment" .Release.Namespace .Release.Name -}}
+{{- if not (dig "metadata" "labels" "helm.sdk.operatorframework.io/chart" "" $live) -}}
+{{- $count = dig "spec" "replicas" 0 $live | default $count -}}
+{{- end -}}
+{{- end -}}
+{{- int $count -}}
+{{- end -}}
+
 {{- define "webapp.migrationID" -}}
 {{- list .Release.Name .Values.image .Values.migration | toJson | sha256sum | trunc 10 -}}
 {{- end -}}

@@ -46,7 +46,7 @@ metadata:
     {{- end }}
     {{- end }}
 spec:
-  replicas: {{ if $values.stopped }}0{{ else }}{{ int $values.replicas }}{{ end }}
+  replicas: {{ include "webapp.replicas" . }}
   {{- with $rollout.minReadySeconds }}
   minReadySeconds: {{ int . }}
   {{- end }}

@@ -44,6 +44,7 @@ metadata:
   annotations:
     helm.sh/hook: pre-install,pre-upgrade
     helm.sh/hook-delete-policy: before-hook-creation
+    myapp.example.com/run-once: "true"
 spec:
   backoffLimit: {{ int $migration.retries }}
   activeDeadlineSeconds: {{ $migration.timeoutSeconds | default 600 | int }}

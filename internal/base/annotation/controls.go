@@ -17,10 +17,19 @@ type Controls struct {
 	RollbackForce bool
 	UninstallWait bool
 	RetryAt       string
+
+	Install, Upgrade, Uninstall ActionControls
 	// ProgressDeadline is zero when rollouts are not gated.
 	ProgressDeadline time.Duration
 	// Period is how often to read what cannot be watched; zero is never.
 	Period time.Duration
+}
+
+// ActionControls is what the annotations ask of one kind of action.
+type ActionControls struct {
+	DisableHooks bool
+	// Description replaces Helm's in the release's history.
+	Description string
 }
 
 // Parse lays the annotations over the defaults. The controls are usable even
@@ -35,10 +44,10 @@ func Parse(annotations map[string]string, defaults Controls) (Controls, error) {
 	p.boolean(UpgradeForce, &c.UpgradeForce)
 	p.boolean(RollbackForce, &c.RollbackForce)
 	p.boolean(UninstallWait, &c.UninstallWait)
-	// helm-operator-plugins applies these, but would take "yes" for false and run the hooks.
-	for _, name := range []string{InstallDisableHooks, UpgradeDisableHooks, UninstallDisableHooks} {
-		p.boolean(name, new(bool))
-	}
+	p.boolean(InstallDisableHooks, &c.Install.DisableHooks)
+	p.boolean(UpgradeDisableHooks, &c.Upgrade.DisableHooks)
+	p.boolean(UninstallDisableHooks, &c.Uninstall.DisableHooks)
+	c.Install.Description, c.Upgrade.Description = annotations[InstallDescription], annotations[UpgradeDescription]
 	p.duration(ProgressDeadline, &c.ProgressDeadline)
 	p.duration(ReconcilePeriod, &c.Period)
 	if policy := annotations[DeletionPolicy]; policy != "" && policy != "delete" {
@@ -87,5 +96,5 @@ func (p *parser) reject(name, want string) {
 
 // IsControl reports whether an annotation of a resource can change what the operator does.
 func IsControl(name string) bool {
-	return name != Inventory && (strings.HasPrefix(name, ours) || strings.HasPrefix(name, sdk))
+	return name != Inventory && name != Uninstalled && (strings.HasPrefix(name, ours) || strings.HasPrefix(name, sdk))
 }

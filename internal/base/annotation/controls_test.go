@@ -19,7 +19,7 @@ func TestParse(t *testing.T) {
 		{name: Paused, value: "True", want: Controls{Paused: true, ProgressDeadline: time.Hour}},
 		{name: Paused, value: "", want: defaults},
 		{name: Paused, value: "yes", want: defaults, wantError: `paused is "yes", but must be "true" or "false"`},
-		{name: UpgradeDisableHooks, value: "true", want: defaults},
+		{name: UpgradeDisableHooks, value: "true", want: Controls{Upgrade: ActionControls{DisableHooks: true}, ProgressDeadline: time.Hour}},
 		{name: UpgradeDisableHooks, value: "yes", want: defaults, wantError: `upgrade-disable-hooks is "yes"`},
 		{name: ProgressDeadline, value: "0", want: Controls{}},
 		{name: ProgressDeadline, value: "5", want: defaults, wantError: "a duration"},

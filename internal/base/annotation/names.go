@@ -23,6 +23,9 @@ const (
 	InstallDisableHooks   = sdk + "install-disable-hooks"
 	UpgradeDisableHooks   = sdk + "upgrade-disable-hooks"
 	UninstallDisableHooks = sdk + "uninstall-disable-hooks"
+
+	InstallDescription = sdk + "install-description"
+	UpgradeDescription = sdk + "upgrade-description"
 )
 
 // What a chart says about one of its workloads.
@@ -33,10 +36,15 @@ const (
 	ProbeHint = ours + "probe-hint"
 )
 
+// RunOnce, on a hook, keeps it from running again under its name once it has succeeded for the release.
+const RunOnce = ours + "run-once"
+
 // What the operator writes.
 const (
 	// Inventory, on a resource, lists children that garbage collection cannot reach.
 	Inventory = ours + "inventory"
+	// Uninstalled, on a resource that is being deleted, is its UID once the delete hooks have run.
+	Uninstalled = ours + "uninstalled"
 	// Note, on a release record, says what the revision was made from and how it ended.
 	Note = ours + "note"
 	// Attempt, on a hook, names the attempt that created it.

@@ -3,6 +3,7 @@ package status
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -72,12 +73,20 @@ func Failing(reason Reason, format string, args ...any) *Problem {
 	return &Problem{Reason: reason, Message: fmt.Sprintf(format, args...), Stalled: true}
 }
 
+// missingRight is how the authoriser words a refusal. Quotas, policies and webhooks answer with the same code.
+var missingRight = regexp.MustCompile(`forbidden: (User "[^"]*" cannot |user .* is attempting to grant RBAC|cannot set (blockOwnerDeletion|an ownerRef))`)
+
+// LacksRight reports whether a request was refused for want of a right.
+func LacksRight(err error) bool {
+	return apierrors.IsForbidden(err) && missingRight.MatchString(err.Error())
+}
+
 // ProblemOf gives an error its reason.
 func ProblemOf(err error) *Problem {
 	reason := ReleaseFailed
 	if problem, ok := errors.AsType[*Problem](err); ok {
 		reason = problem.Reason
-	} else if apierrors.IsForbidden(err) {
+	} else if LacksRight(err) {
 		reason = Forbidden
 	} else if meta.IsNoMatchError(err) {
 		reason = APIMissing
@@ -96,3 +105,8 @@ func Shorten(message string) string {
 	const half = maxMessageBytes/2 - 4
 	return strings.ToValidUTF8(message[:half]+" ... "+message[len(message)-half:], "")
 }
+
+var logHint = regexp.MustCompile(`\. See: kubectl logs -n \S+ [a-z0-9/.-]*[a-z0-9]( -c \S+ --previous)?`)
+
+// WithoutLogHint takes out of a message the command that shows a log, for when the pod is gone.
+func WithoutLogHint(message string) string { return logHint.ReplaceAllString(message, "") }

@@ -29,10 +29,17 @@ const (
 	ConditionReconciling    = "Reconciling"
 	ConditionStalled        = "Stalled"
 	ConditionPaused         = "Paused"
+	ConditionDrifted        = "Drifted"
 	ConditionInitialized    = "Initialized"
 	ConditionDeployed       = "Deployed"
 	ConditionReleaseFailed  = "ReleaseFailed"
 	ConditionIrreconcilable = "Irreconcilable"
+)
+
+// Reasons of the Deployed condition.
+const (
+	InstallSuccessful = "InstallSuccessful"
+	UpgradeSuccessful = "UpgradeSuccessful"
 )
 
 // Reasons of the ReleaseFailed condition.
@@ -43,7 +50,7 @@ const (
 )
 
 var ownConditions = []string{
-	ConditionReady, ConditionAvailable, ConditionReconciling, ConditionStalled, ConditionPaused,
+	ConditionReady, ConditionAvailable, ConditionReconciling, ConditionStalled, ConditionPaused, ConditionDrifted,
 	ConditionInitialized, ConditionDeployed, ConditionReleaseFailed, ConditionIrreconcilable,
 }
 
@@ -87,7 +94,12 @@ type Facts struct {
 	Paused    bool
 	Workload  Workload
 
-	Release             *Release
+	// Drifted names what differs from the manifest, and will stay so.
+	Drifted string
+
+	Release *Release
+	// ManifestTooLarge is whether Release lacks its manifest because the resource could not hold it.
+	ManifestTooLarge    bool
 	Upgraded            bool
 	Uninstalled         bool
 	LastHealthyRevision int
@@ -151,17 +163,24 @@ func healthConditions(facts Facts) []metav1.Condition {
 	if facts.Paused {
 		conditions = append(conditions, condition(ConditionPaused, true, Paused, "The release and its children are left as they are"))
 	}
+	if facts.Drifted != "" {
+		conditions = append(conditions, condition(ConditionDrifted, true, "CannotRestore", facts.Drifted))
+	}
 	return conditions
 }
 
 func releaseConditions(facts Facts) []metav1.Condition {
 	conditions := []metav1.Condition{condition(ConditionInitialized, true, "Initialized", "")}
 	if facts.Release != nil {
-		reason := "InstallSuccessful"
+		reason := InstallSuccessful
 		if facts.Upgraded {
-			reason = "UpgradeSuccessful"
+			reason = UpgradeSuccessful
 		}
-		conditions = append(conditions, condition(ConditionDeployed, true, reason, fmt.Sprintf("Revision %d is deployed", facts.Release.Revision)))
+		message := fmt.Sprintf("Revision %d is deployed", facts.Release.Revision)
+		if facts.ManifestTooLarge {
+			message += ". Its manifest is too large for status: see helm get manifest " + facts.Release.Name
+		}
+		conditions = append(conditions, condition(ConditionDeployed, true, reason, message))
 	} else if facts.Uninstalled {
 		conditions = append(conditions, condition(ConditionDeployed, false, "UninstallSuccessful", ""))
 	}

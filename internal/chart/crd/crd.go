@@ -53,7 +53,7 @@ func parseDocument(document []byte) ([]*apiextensionsv1.CustomResourceDefinition
 		return parseList(document)
 	}
 	if head.Kind != definitionKind {
-		return nil, fmt.Errorf("kind %q of %q is not a %s: move it from crds/ to templates/", head.Kind, head.APIVersion, definitionKind)
+		return nil, fmt.Errorf("kind %q of %q is not a %s", head.Kind, head.APIVersion, definitionKind)
 	}
 	if want := apiextensionsv1.SchemeGroupVersion.WithKind(definitionKind); head.GroupVersionKind() != want {
 		return nil, fmt.Errorf("kind %q of %q is not a %s of %s", head.Kind, head.APIVersion, want.Kind, want.GroupVersion())

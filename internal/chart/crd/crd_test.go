@@ -21,7 +21,7 @@ var streams = map[string]struct{ text, want, wantErr string }{
 	"empty":           {text: "# nothing\n"},
 	"other":           {text: head + "metadata: {name: a}\n---\napiVersion: v1\nkind: Secret\n", wantErr: `document 2: kind "Secret"`},
 	"lists":           {text: list(head+"metadata: {name: a}", list(head+"metadata: {name: b}")) + "---\n" + list(), want: "a b"},
-	"other in a list": {text: list("apiVersion: v1\nkind: Secret"), wantErr: `item 1: kind "Secret" of "v1" is not a CustomResourceDefinition: move it from crds/ to templates/`},
+	"other in a list": {text: list("apiVersion: v1\nkind: Secret"), wantErr: `item 1: kind "Secret" of "v1" is not a CustomResourceDefinition`},
 	"beta":            {text: strings.Replace(head, "v1", "v1beta1", 1), wantErr: `of "apiextensions.k8s.io/v1beta1" is not`},
 	"nameless":        {text: head, wantErr: "metadata.name is missing"},
 	"broken":          {text: head + "spec: [", wantErr: "document 1: "},

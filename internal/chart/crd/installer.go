@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -79,13 +78,29 @@ func NewInstaller(cfg *rest.Config, log logr.Logger) (*Installer, error) {
 // Ensure creates the CRD or, if replace is set, replaces it, and returns once the API server
 // serves it. It leaves alone, with one message in the log, a CRD that it has no right to
 // read or write, one whose objects it must check and may not list, one that OLM manages, and
-// one of a higher version. A replacement that would harm stored objects is a *RefusedError.
+// one of a higher version. A replacement that would harm stored objects is a *RefusedError,
+// and one of a CRD that has another owner an *OwnedError.
 func (i *Installer) Ensure(ctx context.Context, want *apiextensionsv1.CustomResourceDefinition, replace bool) (wrote bool, err error) {
+	return i.remembering(ctx, want, permission{replace: replace})
+}
+
+// ReplaceFor is Ensure for a CRD that belongs to the caller's own Helm release, as one does that has moved from templates/ to crds/.
+func (i *Installer) ReplaceFor(ctx context.Context, want *apiextensionsv1.CustomResourceDefinition, release types.NamespacedName) (wrote bool, err error) {
+	return i.remembering(ctx, want, permission{replace: true, release: release})
+}
+
+// permission is what a caller allows to be done to a CRD that exists.
+type permission struct {
+	replace bool
+	release types.NamespacedName
+}
+
+func (i *Installer) remembering(ctx context.Context, want *apiextensionsv1.CustomResourceDefinition, may permission) (wrote bool, err error) {
 	content, err := json.Marshal(want)
 	if err != nil {
 		return false, err
 	}
-	request := digest.Of(content, []byte(strconv.FormatBool(replace)))
+	request := digest.Of(content, fmt.Append(nil, may))
 
 	stored, _ := i.outcomes.LoadOrStore(want.Name, &outcome{})
 	last := stored.(*outcome)
@@ -95,9 +110,9 @@ func (i *Installer) Ensure(ctx context.Context, want *apiextensionsv1.CustomReso
 		return false, last.err
 	}
 
-	wrote, err = i.ensure(ctx, want, replace)
+	wrote, err = i.ensure(ctx, want, may)
 	lifetime := successLifetime
-	if _, refused := errors.AsType[*RefusedError](err); refused {
+	if IsLeftAlone(err) {
 		lifetime = refusalLifetime
 	} else if err != nil {
 		return wrote, fmt.Errorf("CRD %s: %w", want.Name, err)
@@ -106,11 +121,18 @@ func (i *Installer) Ensure(ctx context.Context, want *apiextensionsv1.CustomReso
 	return wrote, err
 }
 
-func (i *Installer) ensure(ctx context.Context, want *apiextensionsv1.CustomResourceDefinition, replace bool) (wrote bool, err error) {
+// IsLeftAlone reports whether err is a *RefusedError or an *OwnedError. The CRD that is there still works.
+func IsLeftAlone(err error) bool {
+	_, refused := errors.AsType[*RefusedError](err)
+	_, owned := errors.AsType[*OwnedError](err)
+	return refused || owned
+}
+
+func (i *Installer) ensure(ctx context.Context, want *apiextensionsv1.CustomResourceDefinition, may permission) (wrote bool, err error) {
 	var current *apiextensionsv1.CustomResourceDefinition
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	err = retry.OnError(retry.DefaultBackoff, raced, func() (err error) {
-		current, wrote, err = i.write(ctx, want, replace)
+		current, wrote, err = i.write(ctx, want, may)
 		return err
 	})
 	switch {
@@ -131,7 +153,7 @@ func (i *Installer) ensure(ctx context.Context, want *apiextensionsv1.CustomReso
 }
 
 // write returns the CRD as the cluster now has it.
-func (i *Installer) write(ctx context.Context, want *apiextensionsv1.CustomResourceDefinition, replace bool) (_ *apiextensionsv1.CustomResourceDefinition, wrote bool, _ error) {
+func (i *Installer) write(ctx context.Context, want *apiextensionsv1.CustomResourceDefinition, may permission) (_ *apiextensionsv1.CustomResourceDefinition, wrote bool, _ error) {
 	live, err := i.definitions.Get(ctx, want.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		fresh := replacement(&apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: want.Name}}, want)
@@ -146,7 +168,7 @@ func (i *Installer) write(ctx context.Context, want *apiextensionsv1.CustomResou
 	}
 	next := replacement(live, want)
 	switch {
-	case !replace || equality.Semantic.DeepEqual(live, next):
+	case !may.replace || equality.Semantic.DeepEqual(live, next):
 		return live, false, nil
 	case managedByOLM(live):
 		i.logOnce("Leaving the CRD as it is: OLM manages it", want.Name)
@@ -155,6 +177,9 @@ func (i *Installer) write(ctx context.Context, want *apiextensionsv1.CustomResou
 		i.logOnce("Leaving the CRD as it is: the cluster's is newer", want.Name,
 			"installed", live.Annotations[VersionAnnotation], "ours", want.Annotations[VersionAnnotation])
 		return live, false, nil
+	}
+	if owned := ownerOf(live); owned != nil && (may.release.Name == "" || owned.Release != may.release) {
+		return nil, false, owned
 	}
 	updated, err := i.update(ctx, live, next)
 	return updated, err == nil, err
@@ -202,15 +227,6 @@ func conversionClient(def *apiextensionsv1.CustomResourceDefinition) *apiextensi
 		return conversion.Webhook.ClientConfig
 	}
 	return nil
-}
-
-func managedByOLM(def *apiextensionsv1.CustomResourceDefinition) bool {
-	for key := range def.Labels {
-		if key == "olm.managed" || strings.HasPrefix(key, "operators.coreos.com/") {
-			return true
-		}
-	}
-	return false
 }
 
 // isOlder is false unless both CRDs state a version.

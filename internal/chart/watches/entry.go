@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -124,9 +125,12 @@ func checkDriftIgnore(rules []DriftIgnore) error {
 		if rule.Kind == "" {
 			return fmt.Errorf("driftIgnore[%d]: kind is required", i)
 		}
-		for _, path := range rule.Paths {
-			if !strings.HasPrefix(path, "/") {
-				return fmt.Errorf("driftIgnore[%d]: %q is not a JSON pointer such as /spec/replicas", i, path)
+		if _, err := path.Match(rule.Name, ""); err != nil {
+			return fmt.Errorf("driftIgnore[%d]: name %q is not a name or a pattern such as *-webhook", i, rule.Name)
+		}
+		for _, pointer := range rule.Paths {
+			if !strings.HasPrefix(pointer, "/") {
+				return fmt.Errorf("driftIgnore[%d]: %q is not a JSON pointer such as /spec/replicas", i, pointer)
 			}
 		}
 	}

@@ -2,6 +2,8 @@
 package watches
 
 import (
+	"cmp"
+	"path"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -59,11 +61,14 @@ type DriftIgnore struct {
 	// Group is nil to match the kind in any group.
 	Group *string `json:"group"`
 	Kind  string  `json:"kind"`
+	// Name is empty for every object of the kind. It may be a pattern such as "*-webhook", since names follow the release's.
+	Name string `json:"name"`
 	// Paths are JSON pointers. None means the whole object.
 	Paths []string `json:"paths"`
 }
 
-// Matches reports whether the rule is for objects of this kind.
-func (d DriftIgnore) Matches(kind schema.GroupKind) bool {
-	return d.Kind == kind.Kind && (d.Group == nil || *d.Group == kind.Group)
+// Matches reports whether the rule is for an object.
+func (d DriftIgnore) Matches(kind schema.GroupKind, name string) bool {
+	named, _ := path.Match(cmp.Or(d.Name, "*"), name) // The pattern was checked when it was loaded.
+	return named && d.Kind == kind.Kind && (d.Group == nil || *d.Group == kind.Group)
 }

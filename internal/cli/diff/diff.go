@@ -9,23 +9,21 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"slices"
 
-	"helm.sh/helm/v3/pkg/storage"
-	"helm.sh/helm/v3/pkg/storage/driver"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 
-	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/release/record"
+	"example.com/webapp-operator/internal/resource/desired"
 )
 
 // Cluster is a cluster to compare with.
@@ -68,28 +66,37 @@ func (c *Cluster) Diff(ctx context.Context, watch *watches.Watch, resource *unst
 	if err != nil {
 		return "", err
 	}
-	controls, err := annotation.Parse(resource.GetAnnotations(), annotation.Controls{})
+	resolved, err := desired.Resolver{Watch: watch, HomeNamespace: home}.ResolveObject(resource)
 	if err != nil {
 		return "", err
 	}
-	p := &plan{Cluster: *c, owner: release.OwnerOf(watch, resource, home)}
-	p.objects.AutoscalersIn = func(namespace string) ([]*mirror.Object, error) {
+	p := &plan{client: c.objects, owner: resolved.Identity}
+	p.client.AutoscalersIn = func(namespace string) ([]*mirror.Object, error) {
 		return c.objects.List(ctx, child.Autoscalers, namespace)
 	}
-	p.owner.Orphan = controls.Orphan
-	isUpgrade, err := p.loadDeployed()
+	apis := c.objects.APIs.Snapshot()
+	previewer := release.Previewer{APIs: apis, Lookups: c.objects.Dynamic}
+	deployed, err := record.ReadDeployed(ctx, c.typed.CoreV1(), p.owner.Release)
 	if err != nil {
 		return "", err
 	}
-	previewer := release.Previewer{APIs: c.objects.APIs.Snapshot(), Lookups: c.objects.Dynamic, HomeNamespace: home, IsUpgrade: isUpgrade}
-	if p.preview, err = previewer.Render(ctx, watch, resource); err != nil {
+	if deployed != nil {
+		if p.deployed, err = deployed.Parse(apis.IsClusterScoped); err != nil {
+			return "", errors.New("the deployed release's manifest cannot be parsed")
+		}
+		previewer.Latest = p.deployed.Number
+	}
+	if p.preview, err = previewer.Render(ctx, resolved); err != nil {
 		return "", err
 	}
-	p.preview.Secrets.AddCredentials(p.deployedValues)
-	changes, err := p.changes(ctx)
+	if deployed != nil {
+		// The old values may hold credentials that only the live objects still show.
+		p.preview.Secrets.AddCredentials(deployed.Values())
+	}
+	changes, err := p.changes(ctx, release.Shipped(resolved, apis))
 	if err == nil && (specChanged || len(changes) > 0) {
 		var hooks []change
-		hooks, err = p.hooks(isUpgrade)
+		hooks, err = p.hooks()
 		changes = append(changes, hooks...)
 	}
 	if err != nil {
@@ -108,7 +115,7 @@ func (c *Cluster) admit(ctx context.Context, resource *unstructured.Unstructured
 	if !kind.Namespaced {
 		resource.SetNamespace("")
 	}
-	live, err := c.objects.Get(ctx, refOf(resource))
+	live, err := decoded(c.objects.Get(ctx, refOf(resource)))
 	if err != nil {
 		return nil, false, err
 	}
@@ -134,30 +141,4 @@ func (c *Cluster) admit(ctx context.Context, resource *unstructured.Unstructured
 
 func refOf(obj *unstructured.Unstructured) manifest.Ref {
 	return manifest.Ref{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
-}
-
-// loadDeployed reports whether there is a deployed release.
-func (p *plan) loadDeployed() (bool, error) {
-	records := storage.Init(driver.NewSecrets(p.typed.CoreV1().Secrets(p.owner.Release.Namespace)))
-	deployed, err := records.Deployed(p.owner.Release.Name)
-	if errors.Is(err, driver.ErrNoDeployedReleases) {
-		return false, nil
-	}
-	if err != nil {
-		return false, fmt.Errorf("read the release: %w", err)
-	}
-	p.deployedValues = deployed.Config
-	p.deployed, err = p.parse(deployed.Manifest)
-	return true, err
-}
-
-func (p *plan) parse(text string) ([]manifest.Object, error) {
-	return manifest.Parse(text, p.owner.Release.Namespace, p.objects.APIs.Snapshot().IsClusterScoped)
-}
-
-func find(objects []manifest.Object, ref manifest.Ref) *manifest.Object {
-	if i := slices.IndexFunc(objects, func(obj manifest.Object) bool { return obj.ID() == ref.ID() }); i >= 0 {
-		return &objects[i]
-	}
-	return nil
 }

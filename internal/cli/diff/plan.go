@@ -5,14 +5,16 @@ import (
 	"reflect"
 	"slices"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/release/apply"
+	"example.com/webapp-operator/internal/release/record"
 )
 
 // change is one object before and after. Either side is nil where the object does not exist.
@@ -23,112 +25,75 @@ type change struct {
 
 // plan works out the changes of one resource.
 type plan struct {
-	Cluster
-	owner    manifest.Owner
-	deployed []manifest.Object
-	// deployedValues may hold credentials that only the live objects still show.
-	deployedValues map[string]any
-	preview        release.Preview
+	// client makes only dry runs.
+	client child.Client
+	owner  manifest.Owner
+	// deployed is nil for a first install.
+	deployed *record.Revision
+	preview  release.Preview
 }
 
-func (p *plan) changes(ctx context.Context) ([]change, error) {
+func (p *plan) changes(ctx context.Context, shipped manifest.Set) ([]change, error) {
+	// Changing owner references takes rights that a user may lack.
+	objects := apply.New(p.client, p.owner, apply.Change{Deployed: p.deployed, Target: p.preview.Revision, LeaveOwners: true})
 	var changes []change
 	for _, obj := range p.preview.Objects {
-		live, err := p.read(ctx, obj.Ref)
+		live, before, err := p.read(ctx, obj.Ref)
 		if err != nil {
 			return nil, err
 		}
-		next, err := p.write(ctx, obj, live)
+		after, err := decoded(objects.WriteOver(ctx, obj, live))
+		// Its namespace or its CRD may come with the same release.
+		if live == nil && (err == nil || apierrors.IsNotFound(err) || meta.IsNoMatchError(err)) {
+			after, err = p.owner.Desired(obj, nil) // The server's answer is only a check: its defaults would bury what the chart says.
+		}
 		if err != nil {
 			return nil, err
 		}
-		if c := (change{obj.Ref, trim(live), trim(next)}); !reflect.DeepEqual(c.before, c.after) {
+		if c := (change{obj.Ref, trim(before), trim(after)}); !reflect.DeepEqual(c.before, c.after) {
 			changes = append(changes, c)
 		}
 	}
-	for _, obj := range p.deployed {
-		if obj.Keep || find(p.preview.Objects, obj.Ref) != nil {
-			continue
-		}
-		live, err := p.read(ctx, obj.Ref)
+	for _, obj := range slices.Backward(objects.Obsolete()) {
+		live, before, err := p.read(ctx, obj.Ref)
 		if err != nil {
 			return nil, err
 		}
-		if live != nil && p.owner.Owns(live) && !manifest.Kept(live) {
-			changes = append(changes, change{ref: obj.Ref, before: trim(live)})
+		if live != nil && !obj.Keep && !shipped.Has(obj.Ref) && p.owner.Owns(live) && !manifest.Kept(live) {
+			changes = append(changes, change{ref: obj.Ref, before: trim(before)})
 		}
 	}
 	return changes, nil
 }
 
-func (p *plan) read(ctx context.Context, ref manifest.Ref) (*unstructured.Unstructured, error) {
-	live, err := p.objects.Get(ctx, ref)
-	if live != nil && ref.Is("", "Secret") {
-		p.preview.Secrets.AddSecret(live.Object)
+func (p *plan) read(ctx context.Context, ref manifest.Ref) (*mirror.Object, *unstructured.Unstructured, error) {
+	live, err := p.client.Get(ctx, ref)
+	content, err := decoded(live, err)
+	if content != nil && ref.Is("", "Secret") {
+		p.preview.Secrets.AddSecret(content.Object)
 	}
-	return live, err
+	return live, content, err
 }
 
-// write returns the object as it would be after the operator's write.
-func (p *plan) write(ctx context.Context, obj manifest.Object, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	if live == nil {
-		return p.create(ctx, obj)
-	}
-	deployed := find(p.deployed, obj.Ref)
-	if !p.owner.MayTake(live, deployed != nil) {
-		return nil, p.owner.Conflict(obj.Ref, live)
-	}
-	desired, err := p.owner.Desired(obj, live)
-	if err != nil {
+func decoded(live *mirror.Object, err error) (*unstructured.Unstructured, error) {
+	if live == nil || err != nil {
 		return nil, err
 	}
-	desired.SetOwnerReferences(live.GetOwnerReferences()) // Changing them takes rights that a user may lack.
-	previous := desired
-	if deployed != nil {
-		if previous, err = deployed.Unstructured(); err != nil {
-			return nil, err
-		}
-	}
-	if err := p.objects.KeepAutoscaledCount(p.owner, obj.Ref, p.preview.Objects, desired, live); err != nil {
-		return nil, err
-	}
-	patch, err := child.ThreeWay(previous, desired, live)
-	if err != nil || patch.Data == nil {
-		return live, err
-	}
-	return child.Decoded(p.objects.Patch(ctx, obj.Ref, patch))
-}
-
-func (p *plan) create(ctx context.Context, obj manifest.Object) (*unstructured.Unstructured, error) {
-	desired, err := p.owner.Desired(obj, nil)
-	if err != nil {
-		return nil, err
-	}
-	desired.SetOwnerReferences(nil)
-	// The server's answer is only a check: its defaults would bury what the chart says.
-	_, err = p.objects.Create(ctx, obj.Ref, desired)
-	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
-		err = nil // Its namespace or its CRD may come with the same release.
-	}
-	return desired, err
+	return live.Unstructured()
 }
 
 // hooks returns the hooks that would run, as new objects.
-func (p *plan) hooks(isUpgrade bool) ([]change, error) {
-	before, after := helmrelease.HookPreInstall, helmrelease.HookPostInstall
-	if isUpgrade {
-		before, after = helmrelease.HookPreUpgrade, helmrelease.HookPostUpgrade
+func (p *plan) hooks() ([]change, error) {
+	action := record.Install
+	if p.deployed != nil {
+		action = record.Upgrade
 	}
 	var changes []change
 	for _, hook := range p.preview.Hooks {
-		if !slices.Contains(hook.Events, before) && !slices.Contains(hook.Events, after) {
+		if !slices.Contains(hook.Events, action.Before()) && !slices.Contains(hook.Events, action.After()) {
 			continue
 		}
-		objects, err := p.parse(hook.Manifest)
-		if err != nil {
-			return nil, err
-		}
-		for _, obj := range objects {
+		for _, obj := range hook.Objects {
 			created, err := obj.Unstructured()
 			if err != nil {
 				return nil, err

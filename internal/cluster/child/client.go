@@ -1,12 +1,12 @@
-// Package child reads and writes the objects that a release consists of. Helm
-// actions and drift repair both go through it, and what they write shows in the
-// mirror at once.
+// Package child reads and writes the objects that a release consists of. Releases
+// and drift repair both go through it, and what they write shows in the mirror at once.
 package child
 
 import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 
 	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/manifest"
@@ -32,6 +33,8 @@ type Client struct {
 	Children *mirror.Set
 	// AutoscalersIn lists the HorizontalPodAutoscalers of a namespace, ours or not.
 	AutoscalersIn func(namespace string) ([]*mirror.Object, error)
+	// OnUnknownField, if set, hears the API server's warning about each field that it dropped from a write.
+	OnUnknownField func(ref manifest.Ref, warning string)
 
 	dryRun []string
 }
@@ -51,11 +54,18 @@ func (c Client) Stream(ref manifest.Ref) (*mirror.Stream, error) {
 	return c.Children.Stream(resource.GroupVersionResource, ref.Namespace)
 }
 
+// Mirrored returns the mirror's copy of an object, or nil. Watched is false if the mirror cannot know.
+func (c Client) Mirrored(ref manifest.Ref) (live *mirror.Object, watched bool) {
+	if stream, _ := c.Stream(ref); stream != nil {
+		return stream.Get(ref.Namespace, ref.Name), true
+	}
+	return nil, false
+}
+
 // Get asks the API server. It returns nil if the object, or its whole kind, is not there.
-func (c Client) Get(ctx context.Context, ref manifest.Ref) (*unstructured.Unstructured, error) {
-	var live *unstructured.Unstructured
-	err := c.do("read", ref, func(resource schema.GroupVersionResource) (err error) {
-		live, err = c.Dynamic.Resource(resource).Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+func (c Client) Get(ctx context.Context, ref manifest.Ref) (live *mirror.Object, err error) {
+	err = c.do("read", ref, func(resource schema.GroupVersionResource) (err error) {
+		live, err = mirror.Fetch(ctx, c.Request(http.MethodGet, resource, ref.Namespace).Name(ref.Name))
 		return err
 	})
 	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
@@ -68,18 +78,16 @@ func (c Client) Get(ctx context.Context, ref manifest.Ref) (*unstructured.Unstru
 }
 
 // Find is Get, without a request if the mirror has the object.
-func (c Client) Find(ctx context.Context, ref manifest.Ref) (*unstructured.Unstructured, error) {
-	if stream, _ := c.Stream(ref); stream != nil {
-		if obj := stream.Get(ref.Namespace, ref.Name); obj != nil {
-			return obj.Unstructured()
-		}
+func (c Client) Find(ctx context.Context, ref manifest.Ref) (*mirror.Object, error) {
+	if live, _ := c.Mirrored(ref); live != nil {
+		return live, nil
 	}
 	return c.Get(ctx, ref)
 }
 
 // Peek is Get for an object that is unlikely to exist. It takes the word of the API
 // server's cache that there is none, which spares etcd but may be a moment old.
-func (c Client) Peek(ctx context.Context, ref manifest.Ref) (*unstructured.Unstructured, error) {
+func (c Client) Peek(ctx context.Context, ref manifest.Ref) (*mirror.Object, error) {
 	err := c.do("read", ref, func(resource schema.GroupVersionResource) error {
 		_, err := c.Metadata.Resource(resource).Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{ResourceVersion: "0"})
 		return err
@@ -99,26 +107,26 @@ func (c Client) Create(ctx context.Context, ref manifest.Ref, desired *unstructu
 	return c.write(ctx, "create", http.MethodPost, ref, runtime.ContentTypeJSON, body)
 }
 
-// Patch changes an object.
-func (c Client) Patch(ctx context.Context, ref manifest.Ref, patch Patch) (*mirror.Object, error) {
-	return c.write(ctx, "patch", http.MethodPatch, ref, string(patch.Type), patch.Data)
+// Patch changes an object by a JSON merge patch.
+func (c Client) Patch(ctx context.Context, ref manifest.Ref, patch []byte) (*mirror.Object, error) {
+	return c.write(ctx, "patch", http.MethodPatch, ref, string(types.MergePatchType), patch)
 }
 
 // Replace overwrites live, as helm's --force does. It does so with a patch, so that no role needs a further verb.
-func (c Client) Replace(ctx context.Context, ref manifest.Ref, desired, live *unstructured.Unstructured) error {
-	desired.SetResourceVersion(live.GetResourceVersion())
+func (c Client) Replace(ctx context.Context, ref manifest.Ref, desired *unstructured.Unstructured, live *mirror.Object) (*mirror.Object, error) {
+	desired.SetResourceVersion(live.ResourceVersion)
 	whole, err := desired.MarshalJSON()
-	if err == nil {
-		_, err = c.Patch(ctx, ref, Patch{Type: types.JSONPatchType, Data: fmt.Appendf(nil, `[{"op":"replace","path":"","value":%s}]`, whole)})
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return c.write(ctx, "patch", http.MethodPatch, ref, string(types.JSONPatchType), fmt.Appendf(nil, `[{"op":"replace","path":"","value":%s}]`, whole))
 }
 
 // Delete deletes live, and no later object of its name. It need not exist.
-func (c Client) Delete(ctx context.Context, ref manifest.Ref, live metav1.Object) error {
+func (c Client) Delete(ctx context.Context, ref manifest.Ref, live *mirror.Object) error {
 	err := c.do("delete", ref, func(resource schema.GroupVersionResource) error {
-		return c.Dynamic.Resource(resource).Namespace(ref.Namespace).Delete(ctx, ref.Name, metav1.DeleteOptions{
-			Preconditions:     metav1.NewUIDPreconditions(string(live.GetUID())),
+		return c.Dynamic.Resource(resource).Namespace(ref.Namespace).Delete(ctx, live.Name, metav1.DeleteOptions{
+			Preconditions:     metav1.NewUIDPreconditions(string(live.UID)),
 			PropagationPolicy: new(metav1.DeletePropagationBackground),
 			DryRun:            c.dryRun,
 		})
@@ -138,6 +146,9 @@ func (c Client) write(ctx context.Context, verb, method string, ref manifest.Ref
 		for _, stages := range c.dryRun {
 			request.Param("dryRun", stages)
 		}
+		if c.OnUnknownField != nil && c.dryRun == nil {
+			request.WarningHandlerWithContext(unknownFields{ref, c.OnUnknownField})
+		}
 		answer, err = mirror.Send(ctx, request, contentType, body)
 		return err
 	})
@@ -145,6 +156,20 @@ func (c Client) write(ctx context.Context, verb, method string, ref manifest.Ref
 		c.remember(ref, answer)
 	}
 	return answer, err
+}
+
+// unknownFields picks the warnings about unknown fields, and leaves the others to the log.
+type unknownFields struct {
+	ref    manifest.Ref
+	report func(manifest.Ref, string)
+}
+
+func (u unknownFields) HandleWarningHeaderWithContext(ctx context.Context, code int, agent, text string) {
+	if strings.HasPrefix(text, "unknown field") {
+		u.report(u.ref, text)
+	} else {
+		rest.WarningLogger{}.HandleWarningHeaderWithContext(ctx, code, agent, text)
+	}
 }
 
 func (c Client) do(verb string, ref manifest.Ref, call func(schema.GroupVersionResource) error) error {
@@ -158,28 +183,11 @@ func (c Client) do(verb string, ref manifest.Ref, call func(schema.GroupVersionR
 	return nil
 }
 
-func (c Client) remember(ref manifest.Ref, answer metav1.Object) {
+func (c Client) remember(ref manifest.Ref, answer *mirror.Object) {
 	if c.dryRun != nil {
 		return
 	}
 	if stream, _ := c.Stream(ref); stream != nil {
 		stream.Put(answer)
 	}
-}
-
-// Decoded decodes the answer to a write.
-func Decoded(answer *mirror.Object, err error) (*unstructured.Unstructured, error) {
-	if err != nil {
-		return nil, err
-	}
-	return answer.Unstructured()
-}
-
-// Read is Get, with the object as the mirror would hold it.
-func (c Client) Read(ctx context.Context, ref manifest.Ref) (*mirror.Object, error) {
-	live, err := c.Get(ctx, ref)
-	if err != nil || live == nil {
-		return nil, err
-	}
-	return mirror.Trim(live, mirror.Whole)
 }

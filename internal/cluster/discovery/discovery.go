@@ -12,10 +12,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
 	clientdiscovery "k8s.io/client-go/discovery"
 )
 
@@ -27,8 +27,10 @@ type Resource struct {
 
 // Snapshot is what the cluster served at one time. It never changes.
 type Snapshot struct {
-	Capabilities *chartutil.Capabilities
-	// Unknown lists the groups that have not answered since the start. They are missing from Capabilities.
+	Version version.Info
+	// APIs lists each group/version and group/version/Kind in order, as a chart can ask for them.
+	APIs []string
+	// Unknown lists the groups that have not answered since the start. They are missing from APIs.
 	Unknown []string
 
 	lists     map[string]*metav1.APIResourceList
@@ -61,13 +63,18 @@ func (s *Snapshot) IsClusterScoped(gvk schema.GroupVersionKind) bool {
 	return err == nil && !resource.Namespaced
 }
 
-// List returns the resources of one API version, or nil.
-func (s *Snapshot) List(groupVersion string) *metav1.APIResourceList { return s.lists[groupVersion] }
+// Serves reports whether api, a group/version or a group/version/Kind, is among APIs.
+func (s *Snapshot) Serves(api string) bool {
+	_, found := slices.BinarySearch(s.APIs, api)
+	return found
+}
 
 // Cache holds the present snapshot.
 type Cache struct {
 	client  clientdiscovery.DiscoveryInterface
 	current atomic.Pointer[Snapshot]
+	// unwatched is whether Follow was refused its watch of CRDs.
+	unwatched atomic.Bool
 
 	mu        sync.Mutex
 	fetched   time.Time
@@ -102,8 +109,7 @@ func (c *Cache) Refresh(maxAge time.Duration) error {
 		return fmt.Errorf("discover the cluster's APIs: %w", err)
 	}
 	c.fetched = time.Now()
-	if old := c.Snapshot(); old != nil && old.Capabilities.KubeVersion == next.Capabilities.KubeVersion &&
-		slices.Equal(old.Capabilities.APIVersions, next.Capabilities.APIVersions) && slices.Equal(old.Unknown, next.Unknown) {
+	if old := c.Snapshot(); old != nil && old.Version == next.Version && slices.Equal(old.APIs, next.APIs) && slices.Equal(old.Unknown, next.Unknown) {
 		return nil
 	}
 	c.current.Store(next)
@@ -114,7 +120,7 @@ func (c *Cache) Refresh(maxAge time.Duration) error {
 }
 
 func (c *Cache) fetch() (*Snapshot, error) {
-	version, err := c.client.ServerVersion()
+	server, err := c.client.ServerVersion()
 	if err != nil {
 		return nil, err
 	}
@@ -128,20 +134,22 @@ func (c *Cache) fetch() (*Snapshot, error) {
 		// An aggregated API that is down has not gone away.
 		old := cmp.Or(c.Snapshot(), &Snapshot{})
 		for groupVersion := range partial.Groups {
-			if list := old.List(groupVersion.String()); list != nil {
+			if list := old.lists[groupVersion.String()]; list != nil {
 				lists = append(lists, list)
 			} else {
 				unknown = append(unknown, groupVersion.Group)
 			}
 		}
 	}
-	snapshot := newSnapshot(chartutil.KubeVersion{Version: version.GitVersion, Major: version.Major, Minor: version.Minor}, lists)
+	snapshot := NewSnapshot(*server, lists)
 	snapshot.Unknown = slices.Sorted(slices.Values(unknown))
 	return snapshot, nil
 }
 
-func newSnapshot(version chartutil.KubeVersion, lists []*metav1.APIResourceList) *Snapshot {
+// NewSnapshot returns the snapshot of a server with these resources.
+func NewSnapshot(server version.Info, lists []*metav1.APIResourceList) *Snapshot {
 	s := &Snapshot{
+		Version:   server,
 		lists:     map[string]*metav1.APIResourceList{},
 		exact:     map[schema.GroupVersionKind]Resource{},
 		preferred: map[schema.GroupKind]Resource{},
@@ -158,11 +166,7 @@ func newSnapshot(version chartutil.KubeVersion, lists []*metav1.APIResourceList)
 		}
 	}
 	slices.Sort(apis)
-	s.Capabilities = &chartutil.Capabilities{
-		KubeVersion: version,
-		APIVersions: slices.Compact(apis),
-		HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
-	}
+	s.APIs = slices.Compact(apis)
 	return s
 }
 

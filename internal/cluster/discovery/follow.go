@@ -36,6 +36,7 @@ func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Du
 		}
 	})
 	if err != nil && ctx.Err() == nil {
+		c.unwatched.Store(true)
 		log.Info("Cannot watch CRDs, so new APIs are noticed later", "cause", err.Error())
 		if period > 0 {
 			wait.UntilWithContext(ctx, refresh, period)
@@ -64,6 +65,9 @@ func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Du
 		}
 	}
 }
+
+// IsUnwatched reports whether a new API goes unnoticed until somebody calls Refresh.
+func (c *Cache) IsUnwatched() bool { return c.unwatched.Load() }
 
 // watchCRDs gives up only if it is forbidden, so that an outage at the start does not last as long as the process.
 func watchCRDs(ctx context.Context, source mirror.Source, meanwhile func(context.Context), onChange mirror.Handler) error {

@@ -102,7 +102,8 @@ func (t Target) countsAsInput(obj *unstructured.Unstructured, owner manifest.Own
 	if t.Name == "" {
 		return !owner.Owns(obj)
 	}
-	return !owner.MayTake(obj, false)
+	// One that a controller made, and gave the release's annotations, still follows from the release.
+	return !manifest.NamesRelease(obj) || !owner.Owns(obj)
 }
 
 func versionsOf[T metav1.Object](objects []T) string {

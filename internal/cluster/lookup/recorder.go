@@ -1,32 +1,23 @@
 package lookup
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"io"
-	"net/http"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/rest"
 
 	"example.com/webapp-operator/internal/base/redact"
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/mirror"
 )
 
-var paths = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
-
-// Recorder answers the lookups of one render. Helm's engine takes nothing but a
-// REST config, so the recorder poses as that config's transport.
+// Recorder answers the lookups of one render, and remembers what it answered.
 type Recorder struct {
 	Client dynamic.Interface
 	APIs   *discovery.Snapshot
@@ -34,39 +25,35 @@ type Recorder struct {
 	// Secrets learns the data of every Secret that is read.
 	Secrets *redact.Secrets
 
-	reads   []Read
-	failure error
-	sawData bool
+	reads        []Read
+	missingKinds []string
+	failure      error
+	sawData      bool
 }
 
-// Config returns the REST config for Helm's engine. Its requests end with ctx.
-func (r *Recorder) Config(ctx context.Context) *rest.Config {
-	return &rest.Config{Host: "http://lookup.invalid", QPS: -1, Transport: transport(func(req *http.Request) (*http.Response, error) {
-		body, err := r.answer(ctx, req)
-		if err != nil {
-			r.failure = err
-			return nil, err
-		}
-		return respond(body)
-	})}
-}
-
-// Failure returns why a lookup failed, which Helm passes on only as text.
+// Failure returns why a lookup failed, which the template engine passes on only as text.
 func (r *Recorder) Failure() error { return r.failure }
 
 // SawData reports whether any lookup found something.
 func (r *Recorder) SawData() bool { return r.sawData }
 
+// MissingKinds returns each group/version/Kind that was looked up, and read as empty because its group lacks it.
+func (r *Recorder) MissingKinds() []string { return r.missingKinds }
+
 // Reads returns what was read, less the lookups of the given objects of the release.
 func (r *Recorder) Reads(except ...manifest.Object) []Read {
 	return slices.DeleteFunc(slices.Clone(r.reads), func(read Read) bool {
-		return slices.ContainsFunc(except, func(obj manifest.Object) bool { return r.targetOf(obj.Ref) == read.Target })
+		return slices.ContainsFunc(except, func(obj manifest.Object) bool { return obj.Name == read.Name && r.targetOf(obj.Ref) == read.Target })
 	})
 }
 
 // Depend records live as if it had been looked up, so that a failure it causes is retried when it changes.
-func (r *Recorder) Depend(ref manifest.Ref, live *unstructured.Unstructured) error {
-	return r.record(r.targetOf(ref), []*unstructured.Unstructured{live})
+func (r *Recorder) Depend(ref manifest.Ref, live *mirror.Object) error {
+	decoded, err := live.Unstructured()
+	if err != nil {
+		return err
+	}
+	return r.record(r.targetOf(ref), []*unstructured.Unstructured{decoded})
 }
 
 func (r *Recorder) targetOf(ref manifest.Ref) Target {
@@ -74,42 +61,38 @@ func (r *Recorder) targetOf(ref manifest.Ref) Target {
 	return Target{resource.Group, resource.Version, resource.Resource, ref.Namespace, ref.Name}
 }
 
-// answer returns the body for a request, or nil for "not found".
-func (r *Recorder) answer(ctx context.Context, req *http.Request) (any, error) {
-	info, err := paths.NewRequestInfo(req)
+// ClientFor returns the client for lookups of a kind, and whether the kind has namespaces. Its requests end with ctx.
+func (r *Recorder) ClientFor(ctx context.Context, apiVersion, kind string) (dynamic.NamespaceableResourceInterface, bool, error) {
+	if !r.APIs.Serves(apiVersion) {
+		r.failure = status.Failing(status.APIMissing, "the chart looks up an object of %s, which the cluster does not serve", apiVersion)
+		return nil, false, r.failure
+	}
+	resource, err := r.APIs.Resource(schema.FromAPIVersionAndKind(apiVersion, kind))
 	if err != nil {
-		return nil, err
+		r.missingKinds = append(r.missingKinds, apiVersion+"/"+kind)
 	}
-	if !info.IsResourceRequest {
-		return r.answerDiscovery(req.URL.Path)
-	}
-	target := Target{info.APIGroup, info.APIVersion, info.Resource, info.Namespace, info.Name}
-	isNamespace := target.Group == "" && target.Resource == "namespaces"
-	if isNamespace {
-		target.Namespace = ""
-	}
-	objects, err := fetch(ctx, r.Client, target)
-	if isNamespace && apierrors.IsForbidden(err) {
-		return nil, nil // An operator confined to a namespace still has to render.
-	}
-	if err != nil {
-		return nil, err
-	}
-	if err := r.record(target, objects); err != nil {
-		return nil, err
-	}
-	return bodyOf(target, objects), nil
+	return recordingClient{
+		NamespaceableResourceInterface: r.Client.Resource(resource.GroupVersionResource),
+		target:                         Target{Group: resource.Group, Version: resource.Version, Resource: resource.Resource},
+		read:                           func(target Target) ([]*unstructured.Unstructured, error) { return r.read(ctx, target) },
+	}, resource.Namespaced, nil
 }
 
-func (r *Recorder) answerDiscovery(path string) (any, error) {
-	groupVersion := strings.TrimPrefix(strings.TrimPrefix(path, "/apis/"), "/api/")
-	if list := r.APIs.List(groupVersion); list != nil {
-		return list, nil
+func (r *Recorder) read(ctx context.Context, target Target) ([]*unstructured.Unstructured, error) {
+	if target.Resource == "" {
+		return nil, nil // As with Helm, a kind that its group lacks has no objects.
 	}
-	if !strings.HasPrefix(path, "/apis/") {
-		return nil, nil // The engine's request for a kind that its group lacks.
+	objects, err := fetch(ctx, r.Client, target)
+	if target.Group == "" && target.Resource == "namespaces" && apierrors.IsForbidden(err) {
+		return nil, nil // An operator confined to a namespace still has to render.
 	}
-	return nil, status.Failing(status.APIMissing, "the chart looks up an object of %s, which the cluster does not serve", groupVersion)
+	if err == nil {
+		err = r.record(target, objects)
+	}
+	if err != nil {
+		r.failure = err
+	}
+	return objects, err
 }
 
 func (r *Recorder) record(target Target, objects []*unstructured.Unstructured) error {
@@ -128,41 +111,35 @@ func (r *Recorder) record(target Target, objects []*unstructured.Unstructured) e
 	return err
 }
 
-type listBody struct {
-	metav1.TypeMeta `json:",inline"`
-	Items           []*unstructured.Unstructured `json:"items"`
+// recordingClient is a dynamic client whose reads go through a Recorder.
+type recordingClient struct {
+	dynamic.NamespaceableResourceInterface
+	target Target
+	read   func(Target) ([]*unstructured.Unstructured, error)
 }
 
-func bodyOf(target Target, objects []*unstructured.Unstructured) any {
-	switch {
-	case target.Name == "":
-		return listBody{metav1.TypeMeta{APIVersion: "v1", Kind: "List"}, append([]*unstructured.Unstructured{}, objects...)}
-	case len(objects) == 0:
-		return nil
-	}
-	return objects[0]
+func (c recordingClient) Namespace(namespace string) dynamic.ResourceInterface {
+	c.target.Namespace = namespace
+	return c
 }
 
-func respond(body any) (*http.Response, error) {
-	code := http.StatusOK
-	if body == nil {
-		code = http.StatusNotFound
-		body = metav1.Status{
-			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
-			Status:   metav1.StatusFailure, Reason: metav1.StatusReasonNotFound, Code: http.StatusNotFound,
-		}
-	}
-	encoded, err := json.Marshal(body)
+func (c recordingClient) Get(_ context.Context, name string, _ metav1.GetOptions, _ ...string) (*unstructured.Unstructured, error) {
+	c.target.Name = name
+	objects, err := c.read(c.target)
 	if err != nil {
 		return nil, err
 	}
-	return &http.Response{
-		StatusCode: code,
-		Header:     http.Header{"Content-Type": {"application/json"}},
-		Body:       io.NopCloser(bytes.NewReader(encoded)),
-	}, nil
+	if len(objects) == 0 {
+		return nil, apierrors.NewNotFound(c.target.gvr().GroupResource(), name)
+	}
+	return objects[0], nil
 }
 
-type transport func(*http.Request) (*http.Response, error)
-
-func (t transport) RoundTrip(req *http.Request) (*http.Response, error) { return t(req) }
+func (c recordingClient) List(context.Context, metav1.ListOptions) (*unstructured.UnstructuredList, error) {
+	objects, err := c.read(c.target)
+	list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
+	for _, obj := range objects {
+		list.Items = append(list.Items, *obj)
+	}
+	return list, err
+}

@@ -3,6 +3,7 @@ package manifest
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -11,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/operator-framework/helm-operator-plugins/pkg/manifestutil"
-	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -20,6 +20,9 @@ import (
 
 	"example.com/webapp-operator/internal/base/digest"
 )
+
+// HookAnnotation makes an object, or the items of a List, a hook.
+const HookAnnotation = "helm.sh/hook"
 
 // Ref names an object in the cluster.
 type Ref struct {
@@ -50,7 +53,9 @@ func (r Ref) String() string { return r.Kind + " " + r.Name }
 type Object struct {
 	Ref
 	JSON []byte
-	// Keep is whether helm.sh/resource-policy asks to leave it behind.
+	// Template is the file of the chart that made it.
+	Template string
+	// Keep is whether it is to outlive the release, as helm.sh/resource-policy asks and as most hooks do.
 	Keep bool
 	Hook bool
 	// PodTemplate is a digest of spec.template, if there is one.
@@ -62,19 +67,19 @@ type Scope func(schema.GroupVersionKind) (clusterScoped bool)
 
 // Parse splits a manifest into objects. Those that need a namespace and name none get this one.
 func Parse(text, namespace string, scope Scope) ([]Object, error) {
-	var objects []Object
+	p := parser{namespace: namespace, scope: scope}
 	documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text)))
 	for {
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) {
-			return objects, nil
+			return p.objects, nil
 		}
 		if err != nil {
 			return nil, err
 		}
 		data, err := yaml.YAMLToJSON(document)
 		if err == nil {
-			objects, err = appendObjects(objects, data, namespace, scope)
+			err = p.add(data, Object{Template: sourceOf(document)})
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", sourceOf(document), err)
@@ -84,9 +89,9 @@ func Parse(text, namespace string, scope Scope) ([]Object, error) {
 
 // sourceOf returns the template that Helm's comment names.
 func sourceOf(document []byte) string {
-	if _, after, found := strings.Cut(string(document), "# Source: "); found {
-		name, _, _ := strings.Cut(after, "\n")
-		return name
+	if _, after, found := bytes.Cut(document, []byte("# Source: ")); found {
+		name, _, _ := bytes.Cut(after, []byte("\n"))
+		return string(name)
 	}
 	return "rendered object"
 }
@@ -106,29 +111,33 @@ type head struct {
 	Items json.RawMessage `json:"items"`
 }
 
-func appendObjects(objects []Object, data []byte, namespace string, scope Scope) ([]Object, error) {
+type parser struct {
+	namespace string
+	scope     Scope
+	objects   []Object
+}
+
+// add takes an object or a List. Obj holds what it inherits: Helm reads a List's annotations for all its items.
+func (p *parser) add(data []byte, obj Object) error {
 	var h *head
 	if err := utiljson.Unmarshal(data, &h); err != nil || h == nil {
-		return objects, err
+		return err
 	}
-	if strings.HasSuffix(h.Kind, "List") && h.Items != nil {
-		return appendItems(objects, h.Items, namespace, scope)
-	}
-	_, hook := h.Metadata.Annotations[helmrelease.HookAnnotation]
+	_, isHook := h.Metadata.Annotations[HookAnnotation]
+	obj.Hook, obj.Keep = obj.Hook || isHook, obj.Keep || manifestutil.HasResourcePolicyKeep(h.Metadata.Annotations)
 	switch {
+	case strings.HasSuffix(h.Kind, "List") && h.Items != nil:
+		return p.addItems(h.Items, obj)
 	case h.APIVersion == "" || h.Kind == "":
-		return nil, errors.New("an object has no apiVersion or no kind")
-	case h.Metadata.Name == "" && (!hook || h.Metadata.GenerateName == ""):
-		return nil, fmt.Errorf("a %s has no name", h.Kind)
+		return errors.New("an object has no apiVersion or no kind")
+	case h.Metadata.Name == "" && (!obj.Hook || h.Metadata.GenerateName == ""):
+		return fmt.Errorf("a %s has no name", h.Kind)
 	}
-	obj := Object{
-		Ref:  Ref{APIVersion: h.APIVersion, Kind: h.Kind, Namespace: h.Metadata.Namespace, Name: h.Metadata.Name},
-		JSON: data, Hook: hook, Keep: manifestutil.HasResourcePolicyKeep(h.Metadata.Annotations),
-	}
-	if scope(obj.GVK()) {
+	obj.Ref, obj.JSON = Ref{APIVersion: h.APIVersion, Kind: h.Kind, Namespace: h.Metadata.Namespace, Name: h.Metadata.Name}, data
+	if p.scope(obj.GVK()) {
 		obj.Namespace = ""
 	} else if obj.Namespace == "" {
-		obj.Namespace = namespace
+		obj.Namespace = p.namespace
 	}
 	var workload struct {
 		Template json.RawMessage `json:"template"`
@@ -136,25 +145,34 @@ func appendObjects(objects []Object, data []byte, namespace string, scope Scope)
 	if json.Unmarshal(h.Spec, &workload) == nil && workload.Template != nil {
 		obj.PodTemplate = digest.Of(workload.Template)
 	}
-	return append(objects, obj), nil
+	p.objects = append(p.objects, obj)
+	return nil
 }
 
-func appendItems(objects []Object, list []byte, namespace string, scope Scope) ([]Object, error) {
+func (p *parser) addItems(list []byte, inherited Object) error {
 	var items []json.RawMessage
 	err := json.Unmarshal(list, &items)
 	for i := 0; i < len(items) && err == nil; i++ {
-		objects, err = appendObjects(objects, items[i], namespace, scope)
+		err = p.add(items[i], inherited)
 	}
-	return objects, err
+	return err
 }
 
-// Unstructured decodes the object, with its namespace settled and a Secret's stringData in data.
+// serverMetadata is what only the API server may set. Templates that were copied from live objects often have it.
+var serverMetadata = []string{
+	"resourceVersion", "uid", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields", "selfLink",
+}
+
+// Unstructured decodes the object, with its namespace settled, a Secret's stringData in data, and no metadata of the server's.
 func (o Object) Unstructured() (*unstructured.Unstructured, error) {
 	decoded := &unstructured.Unstructured{}
 	if err := utiljson.Unmarshal(o.JSON, &decoded.Object); err != nil {
 		return nil, fmt.Errorf("decode %s: %w", o, err)
 	}
 	decoded.SetNamespace(o.Namespace)
+	for _, field := range serverMetadata {
+		unstructured.RemoveNestedField(decoded.Object, "metadata", field)
+	}
 	if o.Is("", "Secret") {
 		foldStringData(decoded.Object)
 	}

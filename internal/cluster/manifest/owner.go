@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/cluster/mirror"
 )
 
 // How Helm marks the objects of a release.
@@ -59,9 +61,14 @@ func kindOf(ref metav1.OwnerReference) schema.GroupKind {
 // Reaches reports whether an owner reference can link ref to the resource.
 func (o Owner) Reaches(ref Ref) bool { return o.Namespace == "" || o.Namespace == ref.Namespace }
 
+// Collects reports whether obj should have an owner reference, by which the garbage collector deletes it with the resource.
+func (o Owner) Collects(obj Object, live *mirror.Object) bool {
+	return o.Reaches(obj.Ref) && !o.Orphan && !obj.Keep && !Kept(live)
+}
+
 // Desired returns obj as it should be in the cluster. Live is what is there
 // now, if anything: a keep policy that someone added to it counts too.
-func (o Owner) Desired(obj Object, live metav1.Object) (*unstructured.Unstructured, error) {
+func (o Owner) Desired(obj Object, live *mirror.Object) (*unstructured.Unstructured, error) {
 	desired, err := obj.Unstructured()
 	if err != nil {
 		return nil, err
@@ -69,19 +76,23 @@ func (o Owner) Desired(obj Object, live metav1.Object) (*unstructured.Unstructur
 	// Hooks get Helm's marks too, so that an object of the same name can follow one that an interruption left.
 	labels := map[string]string{annotation.ChartLabel: o.Chart, managedByLabel: "Helm"}
 	annotations := map[string]string{releaseNameAnnotation: o.Release.Name, releaseNamespaceAnnotation: o.Release.Namespace}
-	referenced := o.Reaches(obj.Ref) && !o.Orphan && !obj.Keep && !Kept(live)
+	referenced := o.Collects(obj, live)
 	references := desired.GetOwnerReferences()
 	if live != nil {
 		references = live.GetOwnerReferences()
 	}
 	desired.SetOwnerReferences(o.References(references, referenced))
 	if !referenced {
-		annotations[annotation.PrimaryResource] = o.Namespace + "/" + o.Name
-		annotations[annotation.PrimaryResourceType] = o.GVK.GroupKind().String()
+		maps.Copy(annotations, o.Annotations())
 	}
 	addTo(desired, "labels", labels)
 	addTo(desired, "annotations", annotations)
 	return desired, nil
+}
+
+// Annotations returns those that name the resource on an object that has no owner reference to it.
+func (o Owner) Annotations() map[string]string {
+	return map[string]string{annotation.PrimaryResource: o.Namespace + "/" + o.Name, annotation.PrimaryResourceType: o.GVK.GroupKind().String()}
 }
 
 // Annotate adds an annotation to an object that Desired returned.
@@ -99,7 +110,7 @@ func addTo(obj *unstructured.Unstructured, field string, entries map[string]stri
 }
 
 // Kept reports whether a live object, which may be nil, has Helm's keep policy.
-func Kept(live metav1.Object) bool {
+func Kept(live *mirror.Object) bool {
 	return live != nil && manifestutil.HasResourcePolicyKeep(live.GetAnnotations())
 }
 
@@ -115,18 +126,26 @@ func (o Owner) Marks(live metav1.Object) bool {
 
 // Owns reports whether live belongs to the resource or to its release.
 func (o Owner) Owns(live metav1.Object) bool {
-	annotations := live.GetAnnotations()
-	if name := annotations[releaseNameAnnotation]; name != "" {
-		return name == o.Release.Name && annotations[releaseNamespaceAnnotation] == o.Release.Namespace
+	if NamesRelease(live) {
+		return ReleaseOf(live) == o.Release
 	}
 	return o.Marks(live)
 }
 
+// ReleaseOf returns the Helm release that live names, which is empty if it names none.
+func ReleaseOf(live metav1.Object) types.NamespacedName {
+	return types.NamespacedName{Namespace: live.GetAnnotations()[releaseNamespaceAnnotation], Name: live.GetAnnotations()[releaseNameAnnotation]}
+}
+
+// NamesRelease reports whether live has the annotations of any Helm release.
+func NamesRelease(live metav1.Object) bool { return live.GetAnnotations()[releaseNameAnnotation] != "" }
+
 // MayTake reports whether the release may write to live. As for Helm, that takes the release's
 // annotations, unless the release has had the object before and nobody else claims it.
 func (o Owner) MayTake(live metav1.Object, hadBefore bool) bool {
-	if live.GetAnnotations()[releaseNameAnnotation] != "" {
-		return o.Owns(live)
+	if NamesRelease(live) {
+		// Controllers copy an object's annotations to what they make for it, so these alone prove nothing.
+		return o.Owns(live) && (hadBefore || o.Marks(live) || metav1.GetControllerOfNoCopy(live) == nil)
 	}
 	return hadBefore && (o.Marks(live) || DescribeOwner(live) == "")
 }
@@ -164,6 +183,9 @@ func DescribeOwner(live metav1.Object) string {
 	}
 	return ""
 }
+
+// OwnerAnnotations are those by which an object names its release and its resource.
+var OwnerAnnotations = []string{releaseNameAnnotation, releaseNamespaceAnnotation, annotation.PrimaryResource, annotation.PrimaryResourceType}
 
 // Conflict is the error for finding live where the release's own ref should be.
 func (o Owner) Conflict(ref Ref, live metav1.Object) error {

@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,7 +25,7 @@ import (
 type Detail int
 
 const (
-	// Whole keeps everything but the managed fields.
+	// Whole keeps the object as JSON.
 	Whole Detail = iota
 	// Metadata keeps the metadata. Nothing else leaves the API server.
 	Metadata
@@ -35,8 +36,12 @@ const (
 // Object is a mirrored object. It is shared, and never changes.
 type Object struct {
 	metav1.ObjectMeta
-	// JSON is the object, if it is kept whole.
+	// JSON is the object without its managed fields, if it is kept whole.
 	JSON []byte
+	// Managed is metadata.managedFields as JSON. A stream keeps it only if its query asks for that.
+	Managed []byte
+	// Written is when the object was last written to, by the API server's clock. It is set where only the metadata is kept.
+	Written time.Time
 	// Outdated marks an object that went while the watch was down. It may have changed before it did.
 	Outdated bool
 }
@@ -55,17 +60,31 @@ func Trim(obj metav1.Object, detail Detail) (*Object, error) {
 	kept.OwnerReferences, kept.Finalizers = obj.GetOwnerReferences(), obj.GetFinalizers()
 	whole, ok := obj.(*unstructured.Unstructured)
 	if detail != Whole || !ok {
+		kept.Written = lastWrite(obj)
 		return kept, nil
 	}
+	var err error
 	content := maps.Clone(whole.Object)
 	if metadata, ok := content["metadata"].(map[string]any); ok {
+		if kept.Managed, err = json.Marshal(metadata["managedFields"]); err != nil {
+			return nil, err
+		}
 		metadata = maps.Clone(metadata)
 		delete(metadata, "managedFields")
 		content["metadata"] = metadata
 	}
-	var err error
 	kept.JSON, err = json.Marshal(content)
 	return kept, err
+}
+
+func lastWrite(obj metav1.Object) time.Time {
+	last := obj.GetCreationTimestamp().Time
+	for _, entry := range obj.GetManagedFields() {
+		if entry.Time != nil && entry.Time.After(last) {
+			last = entry.Time.Time
+		}
+	}
+	return last
 }
 
 // Unstructured decodes an object that is kept whole.

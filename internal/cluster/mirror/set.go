@@ -17,8 +17,10 @@ const askAgainAfter = 5 * time.Minute
 type Set struct {
 	open func(schema.GroupVersionResource, string) (*Stream, error)
 	log  logr.Logger
-	// clusterWide is whether one stream serves every namespace.
+	// clusterWide is whether to try one stream for every namespace first.
 	clusterWide bool
+	// logged holds the resources whose refusal is in the log.
+	logged sync.Map
 
 	mu    sync.Mutex
 	slots map[slotKey]*slot
@@ -50,25 +52,46 @@ func (s Source) NewSet(ctx context.Context, query Query, clusterWide bool, onCha
 // Stream returns the stream that covers a resource in a namespace. It is nil
 // if the operator may not watch there; the caller then has to read for itself.
 func (s *Set) Stream(resource schema.GroupVersionResource, namespace string) (*Stream, error) {
-	if s.clusterWide {
-		namespace = ""
+	// An operator that serves every namespace may still have its rights only in some.
+	if s.clusterWide && namespace != "" && !s.isOpen(slotKey{resource, namespace}) {
+		if stream, _, err := s.stream(slotKey{resource, ""}); stream != nil || err != nil {
+			return stream, err
+		}
 	}
-	entry := s.slot(slotKey{resource, namespace})
+	stream, refusal, err := s.stream(slotKey{resource, namespace})
+	if refusal != nil {
+		if _, said := s.logged.LoadOrStore(resource, true); !said {
+			s.log.Info("Cannot watch a kind, so changes to it are noticed only when it is read again", "cause", refusal.Error())
+		}
+	}
+	return stream, err
+}
+
+func (s *Set) stream(key slotKey) (stream *Stream, refusal, err error) {
+	entry := s.slot(key)
 	entry.mu.Lock()
 	defer entry.mu.Unlock()
 	if entry.stream != nil || time.Since(entry.refused) < askAgainAfter {
-		return entry.stream, nil
+		return entry.stream, nil, nil
 	}
-	stream, err := s.open(resource, namespace)
+	entry.stream, err = s.open(key.resource, key.namespace)
 	if apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err) {
-		if entry.refused.IsZero() {
-			s.log.Info("Cannot watch a kind, so changes to it are noticed only when it is read again", "cause", err.Error())
-		}
 		entry.refused = time.Now()
-		return nil, nil
+		return nil, err, nil
 	}
-	entry.stream = stream
-	return stream, err
+	return entry.stream, nil, err
+}
+
+func (s *Set) isOpen(key slotKey) bool {
+	s.mu.Lock()
+	entry := s.slots[key]
+	s.mu.Unlock()
+	if entry == nil {
+		return false
+	}
+	entry.mu.Lock()
+	defer entry.mu.Unlock()
+	return entry.stream != nil
 }
 
 // List returns the objects of a resource in a namespace, or none if the operator may not watch there.

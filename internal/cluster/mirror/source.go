@@ -66,7 +66,12 @@ func (s Source) List(ctx context.Context, resource schema.GroupVersionResource, 
 
 // Send makes a request with a body, and returns the object that answers it.
 func Send(ctx context.Context, request *rest.Request, contentType string, body []byte) (*Object, error) {
-	result := request.SetHeader("Content-Type", contentType).Body(body).Do(ctx)
+	return Fetch(ctx, request.SetHeader("Content-Type", contentType).Body(body))
+}
+
+// Fetch makes a request, and returns the object that answers it.
+func Fetch(ctx context.Context, request *rest.Request) (*Object, error) {
+	result := request.Do(ctx)
 	if err := result.Error(); err != nil {
 		return nil, err
 	}
@@ -74,15 +79,17 @@ func Send(ctx context.Context, request *rest.Request, contentType string, body [
 	return decode(string(answer))
 }
 
-// decode keeps an object whole but for its managed fields, and reads only its metadata.
+// decode keeps an object whole, with its managed fields apart, and reads only its metadata.
 func decode(data string) (*Object, error) {
 	if !gjson.Valid(data) {
 		return nil, errors.New("the API server sent an object that is not JSON")
 	}
+	obj := &Object{}
 	if managed := gjson.Get(data, "metadata.managedFields"); managed.Exists() {
+		obj.Managed = []byte(managed.Raw)
 		data = data[:managed.Index] + "null" + data[managed.Index+len(managed.Raw):]
 	}
-	obj := &Object{JSON: []byte(data)}
+	obj.JSON = []byte(data)
 	if metadata := gjson.Get(data, "metadata"); metadata.Exists() {
 		return obj, json.Unmarshal([]byte(metadata.Raw), &obj.ObjectMeta)
 	}

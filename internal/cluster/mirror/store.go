@@ -65,14 +65,20 @@ func (s *store) set(key types.NamespacedName, obj *Object) {
 	}
 }
 
-func (s *store) trim(item any) (*Object, error) {
+func (s *store) trim(item any) (kept *Object, err error) {
 	switch obj := item.(type) {
 	case *Object:
-		return obj, nil
+		kept = obj
 	case metav1.Object:
-		return Trim(obj, s.query.Detail)
+		kept, err = Trim(obj, s.query.Detail)
+	default:
+		err = fmt.Errorf("cannot mirror a %T", item)
 	}
-	return nil, fmt.Errorf("cannot mirror a %T", item)
+	if err == nil && kept.Managed != nil && !s.query.ManagedFields {
+		kept = new(*kept)
+		kept.Managed = nil
+	}
+	return kept, err
 }
 
 func (s *store) get(namespace, name string) *Object {

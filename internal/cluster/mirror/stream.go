@@ -23,6 +23,8 @@ type Query struct {
 	// Name narrows the stream to one object.
 	Name   string
 	Detail Detail
+	// ManagedFields keeps Object.Managed, which can be as large as the object itself.
+	ManagedFields bool
 	// GroupBy is the label that Group looks objects up by.
 	GroupBy string
 }

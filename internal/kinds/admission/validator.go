@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"example.com/webapp-operator/internal/base/status"
-	"example.com/webapp-operator/internal/chart/crd"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/resource/desired"
 )
 
 // Path serves every watched kind.
@@ -26,8 +26,9 @@ const Path = "/validate"
 
 // Validator renders the chart for each incoming resource. It writes nothing.
 type Validator struct {
-	Watches       *watches.File
-	APIs          *discovery.Cache
+	Watches *watches.File
+	// APIs returns what the cluster serves now.
+	APIs          func() *discovery.Snapshot
 	Lookups       dynamic.Interface
 	HomeNamespace string
 }
@@ -56,42 +57,46 @@ func (v Validator) Handle(ctx context.Context, req admission.Request) admission.
 	if !watch.Selector.Matches(labels.Set(resource.GetLabels())) {
 		return admission.Allowed("")
 	}
-	_, isDeployed, _ := unstructured.NestedFieldNoCopy(old.Object, "status", "deployedRelease")
-	return v.render(ctx, watch, &resource, isDeployed)
+	previewer := release.Previewer{APIs: v.APIs(), Lookups: v.Lookups}
+	if _, isDeployed, _ := unstructured.NestedFieldNoCopy(old.Object, "status", "deployedRelease"); isDeployed {
+		revision, _, _ := unstructured.NestedInt64(old.Object, "status", "deployedRelease", "revision")
+		previewer.Latest = max(int(revision), 1)
+	}
+	// A control that cannot be read is for status to report.
+	resolved, _ := desired.Resolver{Watch: watch, HomeNamespace: v.HomeNamespace}.ResolveObject(&resource)
+	return judge(ctx, previewer, resolved, watch.CRDs)
 }
 
-func (v Validator) render(ctx context.Context, watch *watches.Watch, resource *unstructured.Unstructured, isUpgrade bool) admission.Response {
-	previewer := release.Previewer{APIs: v.APIs.Snapshot(), Lookups: v.Lookups, HomeNamespace: v.HomeNamespace, IsUpgrade: isUpgrade}
-	preview, err := previewer.Render(ctx, watch, resource)
+func judge(ctx context.Context, previewer release.Previewer, resolved release.Desired, crds watches.CRDPolicy) admission.Response {
+	preview, err := previewer.Render(ctx, resolved)
 	switch {
 	case err == nil:
 		return admission.Allowed("")
 	case preview.LookupFailed:
 		return admission.Allowed("").WithWarnings("not checked against the chart, because one of its lookups failed")
-	case v.awaitsCRDs(watch, resource):
+	case crds != watches.Skip && awaitsCRDs(resolved, previewer.APIs):
 		return admission.Allowed("").WithWarnings("not checked against the chart, because its CRDs are not installed yet")
 	case !preview.SawCluster:
 		return admission.Denied(status.Shorten(err.Error()))
 	}
 	// A template can put looked-up data in its message, in any disguise. The same message without lookups holds none.
 	previewer.Lookups = nil
-	if _, blind := previewer.Render(ctx, watch, resource); blind != nil && preview.Secrets.Text(blind.Error()) == err.Error() {
+	if _, blind := previewer.Render(ctx, resolved); blind != nil && preview.Secrets.Text(blind.Error()) == err.Error() {
 		return admission.Denied(status.Shorten(blind.Error()))
 	}
 	return admission.Denied("the chart refuses these values; its message is withheld, because it depends on what the chart looked up in the cluster")
 }
 
 // awaitsCRDs reports whether the chart may have failed only for want of a CRD that installing it will bring.
-func (v Validator) awaitsCRDs(watch *watches.Watch, resource *unstructured.Unstructured) bool {
-	values, err := watch.Values(resource)
-	if err != nil || watch.CRDs == watches.Skip || !watch.Chart.UsesCapabilities() {
+func awaitsCRDs(resolved release.Desired, apis *discovery.Snapshot) bool {
+	if resolved.Values.Err != nil || !resolved.Chart.UsesCapabilities() {
 		return false
 	}
-	files, _ := watch.Chart.CRDs(values)
+	files, _ := resolved.Chart.CRDFiles(resolved.Values.JSON)
 	for _, file := range files {
-		definitions, _ := crd.Parse(file.File.Data)
-		for _, definition := range definitions {
-			if _, err := v.APIs.Snapshot().AnyVersion(schema.GroupVersionKind{Group: definition.Spec.Group, Kind: definition.Spec.Names.Kind}); err != nil {
+		parsed, _ := release.ParseCRDFile(file)
+		for _, definition := range parsed.Definitions {
+			if _, err := apis.AnyVersion(schema.GroupVersionKind{Group: definition.Spec.Group, Kind: definition.Spec.Names.Kind}); err != nil {
 				return true
 			}
 		}

@@ -4,8 +4,23 @@ import (
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/sets"
+	"example.com/webapp-operator/internal/cluster/manifest"
 )
+
+// Ignores reports whether repair leaves the whole object alone.
+func (r Release) Ignores(ref manifest.Ref) bool {
+	_, whole := r.ignored(ref)
+	return whole
+}
+
+func (r Release) ignored(ref manifest.Ref) (pointers []string, whole bool) {
+	for _, rule := range r.Ignore {
+		if rule.Matches(ref.GVK().GroupKind(), ref.Name) {
+			pointers, whole = append(pointers, rule.Paths...), whole || len(rule.Paths) == 0
+		}
+	}
+	return pointers, whole
+}
 
 var unescapePointer = strings.NewReplacer("~1", "/", "~0", "~")
 
@@ -33,26 +48,6 @@ func concede(desired, live any, pointer string) {
 			concede(want[i], have[i], "/"+rest)
 		} else {
 			want[i] = have[i]
-		}
-	}
-}
-
-// filledIn lists the fields that charts often leave blank for the cluster to fill.
-var filledIn = sets.New("imagePullPolicy", "clusterIP", "nodePort", "protocol", "schedulerName", "volumeName", "caBundle")
-
-// dropBlanks removes what a template left for others to set. In a patch, a null would delete the field.
-func dropBlanks(value any) {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, item := range value {
-			if item == nil || filledIn.Has(key) && (item == "" || item == int64(0)) {
-				delete(value, key)
-			}
-			dropBlanks(item)
-		}
-	case []any:
-		for _, item := range value {
-			dropBlanks(item)
 		}
 	}
 }

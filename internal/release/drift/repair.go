@@ -2,117 +2,36 @@ package drift
 
 import (
 	"context"
-	"encoding/json"
-	"reflect"
+	"slices"
+	"strings"
 
-	batchv1 "k8s.io/api/batch/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/merge"
+	"example.com/webapp-operator/internal/cluster/mirror"
 )
 
-// Missing is the one difference of an object that is not there.
-const Missing = "(the whole object)"
-
-const ownerReferences = "metadata.ownerReferences"
-
-// Release is a deployed manifest, to hold the cluster to.
-type Release struct {
-	Client  child.Client
-	Owner   manifest.Owner
-	Objects []manifest.Object
-	Ignore  []watches.DriftIgnore
-}
-
-// Inspect returns how live, which is nil if it is missing, departs from obj. It makes no request.
-func (r Release) Inspect(obj manifest.Object, live *unstructured.Unstructured) (Differences, error) {
-	_, differences, err := r.inspect(obj, live)
-	return differences, err
-}
-
-func (r Release) inspect(obj manifest.Object, live *unstructured.Unstructured) (*unstructured.Unstructured, Differences, error) {
-	pointers, whole := r.ignored(obj.Ref)
-	if whole || live == nil && Expires(obj) {
-		return nil, nil, nil
-	}
-	if live == nil {
-		desired, err := r.Owner.Desired(obj, nil)
-		return desired, Differences{Missing: Missing}, err
-	}
-	desired, err := r.Owner.Desired(obj, live)
-	if err != nil {
-		return nil, nil, err
-	}
-	desired.SetAPIVersion(live.GetAPIVersion())
-	delete(desired.Object, "status")
-	dropBlanks(desired.Object)
-	for _, pointer := range pointers {
-		concede(desired.Object, live.Object, pointer)
-	}
-	differences := compare(desired.Object, live.Object)
-	if _, differs := differences["spec.replicas"]; differs {
-		if autoscaled, err := r.Client.Autoscaled(r.Owner, obj.Ref, r.Objects, desired, live); err != nil {
-			return nil, nil, err
-		} else if autoscaled {
-			concede(desired.Object, live.Object, "/spec/replicas")
-			delete(differences, "spec.replicas")
-		}
-	}
-	return desired, withOwnership(differences, desired, live), nil
-}
-
-// withOwnership adds a reference that has to go, which compare takes for an added field.
-func withOwnership(differences Differences, desired, live *unstructured.Unstructured) Differences {
-	if reflect.DeepEqual(desired.GetOwnerReferences(), live.GetOwnerReferences()) {
-		return differences
-	}
-	if differences == nil {
-		differences = Differences{}
-	}
-	differences[ownerReferences] = live.GetResourceVersion()
-	return differences
-}
-
-// Ignores reports whether repair leaves the whole object alone.
-func (r Release) Ignores(ref manifest.Ref) bool {
-	_, whole := r.ignored(ref)
-	return whole
-}
-
-func (r Release) ignored(ref manifest.Ref) (pointers []string, whole bool) {
-	for _, rule := range r.Ignore {
-		if rule.Matches(ref.GVK().GroupKind()) {
-			pointers, whole = append(pointers, rule.Paths...), whole || len(rule.Paths) == 0
-		}
-	}
-	return pointers, whole
-}
-
-// Expires reports whether obj is a Job that the cluster removes when it has finished.
-func Expires(obj manifest.Object) bool {
-	var job batchv1.Job
-	return obj.Is(batchv1.GroupName, "Job") && json.Unmarshal(obj.JSON, &job) == nil && job.Spec.TTLSecondsAfterFinished != nil
+// Repairer puts the objects of a release right.
+type Repairer struct {
+	Release
+	// ConfirmOwner is called before an object is made or claimed: the garbage collector's work can be seen before the deletion behind it.
+	ConfirmOwner func(context.Context) error
+	// Render returns the objects that the chart would give now. It is nil if the chart looks nothing up.
+	Render func() (manifest.Set, error)
 }
 
 // Outcome is what a repair did.
 type Outcome struct {
 	// Live is the object afterwards.
-	Live *unstructured.Unstructured
-	// Repaired is what changed.
-	Repaired Differences
-	// Settled is what the API server keeps different even when told otherwise.
-	Settled Differences
-	// Manager last wrote to the object, other than the operator.
-	Manager string
+	Live     *mirror.Object
+	Repaired []merge.Difference
+	Accepted Accepted
 }
 
-// Repair reads obj afresh and puts it right. Before it makes or claims an object it
-// calls ownerLives: the garbage collector's work can be seen before the deletion behind it.
-func (r Release) Repair(ctx context.Context, obj manifest.Object, ownerLives func() error) (Outcome, error) {
+// Repair reads obj afresh and puts it right. Known is what earlier repairs of it accepted.
+func (r Repairer) Repair(ctx context.Context, obj manifest.Object, known Accepted) (Outcome, error) {
 	live, err := r.Client.Get(ctx, obj.Ref)
 	if err != nil {
 		return Outcome{}, err
@@ -120,54 +39,143 @@ func (r Release) Repair(ctx context.Context, obj manifest.Object, ownerLives fun
 	if live != nil && !r.Owner.Owns(live) && manifest.DescribeOwner(live) != "" {
 		return Outcome{}, r.Owner.Conflict(obj.Ref, live)
 	}
-	desired, before, err := r.inspect(obj, live)
-	if err != nil || len(before) == 0 {
-		return Outcome{Live: live}, err
+	found, err := r.Inspect(obj, live, nil)
+	if err != nil {
+		return Outcome{}, err
 	}
-	if _, claims := before[ownerReferences]; claims || live == nil {
-		if err := ownerLives(); err != nil {
+	outcome := Outcome{Live: live, Accepted: Accepted{}}
+	for _, difference := range found.Drift {
+		if known.has(difference) {
+			outcome.Accepted[difference] = known[difference]
+		}
+	}
+	pending := slices.DeleteFunc(found.Drift, outcome.Accepted.has)
+	if slices.ContainsFunc(pending, func(d merge.Difference) bool { return d.Field == Missing || d.Field == merge.OwnerReferences }) {
+		if err := r.ConfirmOwner(ctx); err != nil {
 			return Outcome{}, err
 		}
 	}
-	outcome := Outcome{Manager: lastManager(live)}
-	if outcome.Live, err = r.write(ctx, obj.Ref, desired, live); err != nil {
-		return Outcome{}, err
+	switch {
+	case len(pending) == 0:
+	case live == nil:
+		outcome.Repaired = pending
+		outcome.Live, err = r.create(ctx, obj)
+	default:
+		err = r.restore(ctx, obj, pending, &outcome)
 	}
-	outcome.Settled, err = r.Inspect(obj, outcome.Live)
-	outcome.Repaired = before.Without(outcome.Settled)
 	return outcome, err
 }
 
-func (r Release) write(ctx context.Context, ref manifest.Ref, desired, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	if live == nil {
-		return child.Decoded(r.Client.Create(ctx, ref, desired))
-	}
-	patch, err := child.ThreeWay(desired, desired, live)
-	if err != nil || patch.Data == nil {
-		return live, err
-	}
-	patched, err := child.Decoded(r.Client.Patch(ctx, ref, patch))
-	if !apierrors.IsInvalid(err) {
-		return patched, err
-	}
-	// Merging can leave two fields that exclude each other, such as value and valueFrom.
-	if patch, err = child.WholeLists(desired, desired, live); err != nil {
+func (r Repairer) create(ctx context.Context, obj manifest.Object) (*mirror.Object, error) {
+	desired, err := r.Owner.Desired(obj, nil)
+	if err != nil {
 		return nil, err
 	}
-	return child.Decoded(r.Client.Patch(ctx, ref, patch))
+	return r.Client.Create(ctx, obj.Ref, desired)
 }
 
-func lastManager(live *unstructured.Unstructured) string {
-	if live == nil {
-		return ""
+func (r Repairer) restore(ctx context.Context, obj manifest.Object, pending []merge.Difference, outcome *Outcome) error {
+	if err := r.acceptLookedUp(obj, pending, outcome); err != nil {
+		return err
 	}
-	var last metav1.ManagedFieldsEntry
-	for _, entry := range live.GetManagedFields() {
-		// Writes through the scale subresource carry no time.
-		isLater := last.Manager == "" || entry.Time == nil || last.Time != nil && !entry.Time.Before(last.Time)
-		if isLater && entry.Manager != child.FieldManager && entry.Subresource != "status" {
-			last = entry
+	if err := r.acceptServersOwn(ctx, obj, pending, outcome); err != nil {
+		return err
+	}
+	if pending = slices.DeleteFunc(pending, outcome.Accepted.has); len(pending) == 0 {
+		return nil
+	}
+	err := r.write(ctx, obj, pending, outcome)
+	if !child.IsImmutable(err) {
+		return err
+	}
+	// One field that cannot go back, such as the size of a claim, must not leave the others undefended.
+	for _, difference := range pending {
+		if len(pending) > 1 {
+			err = r.write(ctx, obj, []merge.Difference{difference}, outcome)
+		}
+		if child.IsImmutable(err) {
+			outcome.Accepted[difference] = true
+		} else if err != nil {
+			return err
 		}
 	}
-	return last.Manager
+	return nil
+}
+
+// write restores some differences. Those that are still there afterwards, the server will not have otherwise.
+func (r Repairer) write(ctx context.Context, obj manifest.Object, differences []merge.Difference, outcome *Outcome) error {
+	written, left, err := r.try(ctx, r.Client, obj, outcome.Live, differences)
+	if err != nil {
+		return err
+	}
+	outcome.Live = written
+	for _, difference := range differences {
+		if slices.Contains(left, difference) {
+			outcome.Accepted[difference] = !difference.Doubtful
+		} else {
+			outcome.Repaired = append(outcome.Repaired, difference)
+		}
+	}
+	return nil
+}
+
+func (r Repairer) try(ctx context.Context, client child.Client, obj manifest.Object, live *mirror.Object, differences []merge.Difference) (*mirror.Object, []merge.Difference, error) {
+	in, err := r.mergeOf(obj, live)
+	if err != nil {
+		return nil, nil, err
+	}
+	in.Restore = func(difference merge.Difference) bool { return slices.Contains(differences, difference) }
+	written, err := client.Update(ctx, obj.Ref, in)
+	if err != nil || written == nil {
+		return live, differences, err
+	}
+	after, err := r.Inspect(obj, written, nil)
+	return written, after.Drift, err
+}
+
+// acceptServersOwn finds out by a dry run whether differences are only the server's defaults and pruning, so that these cause no write.
+func (r Repairer) acceptServersOwn(ctx context.Context, obj manifest.Object, pending []merge.Difference, outcome *Outcome) error {
+	if slices.ContainsFunc(pending, func(difference merge.Difference) bool { return !difference.Doubtful }) {
+		return nil
+	}
+	_, left, err := r.try(ctx, r.Client.DryRun(), obj, outcome.Live, pending)
+	if child.IsFinal(err) {
+		return nil // The real write will tell.
+	}
+	for _, difference := range left {
+		if err == nil && slices.Contains(pending, difference) {
+			outcome.Accepted[difference] = false
+		}
+	}
+	return err
+}
+
+// acceptLookedUp leaves the data that the chart would take over from the live object, as it does for a password that it keeps by lookup.
+func (r Repairer) acceptLookedUp(obj manifest.Object, pending []merge.Difference, outcome *Outcome) error {
+	isEditedData := func(difference merge.Difference) bool {
+		return strings.HasPrefix(difference.Field, "data.") && difference.Manager != ""
+	}
+	if r.Render == nil || !obj.Is("", "Secret") && !obj.Is("", "ConfigMap") || !slices.ContainsFunc(pending, isEditedData) {
+		return nil
+	}
+	objects, err := r.Render()
+	if err != nil || !objects.Has(obj.Ref) {
+		return err
+	}
+	rendered, err := objects[obj.ID()].Unstructured()
+	if err != nil {
+		return err
+	}
+	live, err := outcome.Live.Unstructured()
+	if err != nil {
+		return err
+	}
+	for _, difference := range pending {
+		key := strings.TrimPrefix(difference.Field, "data.")
+		want, isSet, _ := unstructured.NestedString(rendered.Object, "data", key)
+		if have, _, _ := unstructured.NestedString(live.Object, "data", key); isEditedData(difference) && isSet && have == want {
+			outcome.Accepted[difference] = false
+		}
+	}
+	return nil
 }

@@ -10,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
@@ -44,13 +43,13 @@ type Workload struct {
 	GaveUp bool
 }
 
-// Assess judges one child. Live is nil if it is missing.
-func Assess(ref manifest.Ref, live *mirror.Object, decoded *unstructured.Unstructured) Child {
+// Assess judges one child. Live is nil if it is missing. BindsLate reports whether a storage class waits for a claim's first pod.
+func Assess(ref manifest.Ref, live *mirror.Object, bindsLate func(class string) bool) Child {
 	if live == nil {
 		return Child{Problem: status.Waiting(status.Progressing, "%s does not exist", ref)}
 	}
 	var child Child
-	result, err := kstatus.Compute(decoded)
+	result, err := compute(ref, live, bindsLate)
 	switch {
 	case err != nil:
 		child.Problem = status.Waiting(status.Progressing, "%s has a status that cannot be read: %s", ref, err)

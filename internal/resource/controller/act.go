@@ -3,137 +3,195 @@ package controller
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
 
+	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/chart/watches"
+	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/lookup"
 	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/release/record"
+	"example.com/webapp-operator/internal/resource/metrics"
+	"example.com/webapp-operator/internal/resource/plan"
 )
 
 const (
-	// workerPatience is how long a worker stays with an action that is slow without waiting on a hook.
+	// workerPatience is how long a worker stays with a step that is slow without waiting on a hook.
 	workerPatience = 10 * time.Second
 	// maxStaleTries is how often in a row a step may find the cluster ahead of the mirrors before that counts as a failure.
 	maxStaleTries = 8
 )
 
-// action is a step that runs on a goroutine of its own, so that it can give its worker back.
-type action struct {
-	step step
-	// kind is empty for a step that is not one of Helm's actions.
-	kind          release.Action
-	circumstances string
-	onlyLookups   bool
-	started       time.Time
-	cancel        context.CancelFunc
+// actor takes the step that was decided.
+type actor struct {
+	// lifetime is that of the steps, which outlast a pass.
+	lifetime   context.Context
+	watch      *watches.Watch
+	clock      clock.Clock
+	releases   *release.Client
+	finalizers finalizers
+	repairer   repairer
+	events     events
+	metrics    metrics.Kind
+	wake       func(types.NamespacedName)
+}
+
+// runningStep is a step on a goroutine of its own, so that it can give its worker back. A resource has at most one.
+type runningStep struct {
+	step plan.Step
+	// action is empty for a step that is not one of Helm's actions.
+	action record.Action
+	// isRepeat is whether the same inputs have failed before, and isChurn whether only the cluster has changed.
+	isRepeat, isChurn bool
+	fingerprint       string
+	apis              *discovery.Snapshot
+	started           time.Time
+	cancel            context.CancelFunc
 
 	// result is set before done is closed.
 	result release.Result
 	done   chan struct{}
 }
 
-func (p *pass) act(ctx context.Context, s step) error {
-	logr.FromContextOrDiscard(ctx).V(1).Info("Taking a step", "step", s)
-	switch s {
-	case stepAbandon:
-		p.memory.running.cancel()
-		return p.stayWith(ctx, p.memory.running, nil)
-	case stepRepair:
-		return p.repair(ctx)
-	case stepMark:
-		return p.settle(ctx, &action{step: s, circumstances: p.circumstances, result: release.Result{Err: p.refreshMarks(ctx)}})
-	case stepLetGo:
-		return p.settle(ctx, &action{step: s, circumstances: p.circumstances, result: release.Result{Err: p.letGo(ctx)}})
+// work is a call of package release. It may outlast the pass, and so must not touch the cache.
+type work func(context.Context, release.Request) release.Result
+
+func (a *actor) act(ctx context.Context, s subject, seen *observed, d plan.Decision) error {
+	run := &runningStep{step: d.Step, fingerprint: s.fingerprint, apis: a.releases.Children.APIs.Snapshot(), started: s.now}
+	switch d.Step {
+	case plan.Cancel:
+		s.cache.running.cancel()
+		return a.stayWith(ctx, s.cache.running, nil)
+	case plan.Repair:
+		return a.repairer.repair(ctx, s, seen.history, d.Drifted)
+	case plan.UpdateFinalizer:
+		run.result.Err = a.finalizers.update(ctx, s, seen.history)
+		return a.conclude(ctx, s, run)
+	case plan.RemoveFinalizer:
+		run.result.Err = removeFinalizer(ctx, s)
+		return a.conclude(ctx, s, run)
 	}
-	// Records and children that vanish or lose their owner may be the first sign of a deletion.
-	if s == stepTidy || s == stepDeploy && len(p.history) == 0 && p.memory.status.DeployedRelease != nil {
-		if err := p.confirmAlive(ctx); err != nil {
+	// Records that vanish or lose their owner may be the first sign of a deletion.
+	if d.Step == plan.Compact || d.Step == plan.Deploy && len(seen.history) == 0 && s.cache.written.DeployedRelease != nil {
+		if err := s.stream.confirmAlive(ctx, s.resource); err != nil {
 			return err
 		}
 	}
-	kind, work := p.workOf(s)
-	return p.launch(ctx, &action{step: s, kind: kind, circumstances: p.circumstances, onlyLookups: p.onlyLookups, started: p.now}, work)
+	note := seen.history.LatestNote()
+	run.isRepeat, run.isChurn = note != nil && note.Retries > 0, seen.Release.Change == plan.ClusterChanged
+	var do work
+	run.action, do = a.workOf(s, seen, d)
+	return a.launch(ctx, s, run, a.requestOf(s, seen), do)
 }
 
-type work func(context.Context, release.Request) release.Result
+func (a *actor) requestOf(s subject, seen *observed) release.Request {
+	req := release.Request{Desired: s.desired, History: seen.history, LastHealthy: s.cache.lastHealthy}
+	if seen.Resource.Deleting {
+		// Writing a record must not give it its owner reference back, and a deletion takes over nothing that was not ours.
+		req.Identity.Orphan, req.Controls.Adopt = seen.Resource.Orphan, false
+	}
+	req.Prepare = func(ctx context.Context, revision *record.Revision) error {
+		return a.finalizers.prepare(ctx, req.Desired, revision)
+	}
+	return req
+}
 
-// workOf takes from the pass all that the work needs, since it may outlast the pass.
-func (p *pass) workOf(s step) (release.Action, work) {
-	releases := p.releases
-	switch s {
-	case stepDeploy:
-		return p.history.NextAction(), p.deployer(p.resource)
-	case stepRollback:
-		revision, cause := p.history.LatestNote().Undo, (*status.Problem)(nil)
-		if p.facts.overdue {
-			revision, cause = p.memory.lastHealthy, p.rollbackCause()
+func (a *actor) workOf(s subject, seen *observed, d plan.Decision) (record.Action, work) {
+	releases, shown := a.releases, s.cache.written.DeployedRelease
+	switch d.Step {
+	case plan.Deploy:
+		return seen.history.NextAction(), releases.Deploy
+	case plan.Rollback:
+		return record.Rollback, func(ctx context.Context, req release.Request) release.Result {
+			return releases.Rollback(ctx, req, d.Target, d.Cause)
 		}
-		return release.Rollback, func(ctx context.Context, req release.Request) release.Result {
-			return releases.Rollback(ctx, req, revision, cause)
-		}
-	case stepUninstall:
-		inventory, isOurs := inventoryOf(p.resource), p.facts.ownership == release.Ours
-		return release.Uninstall, func(ctx context.Context, req release.Request) release.Result {
-			if !isOurs {
+	case plan.Uninstall:
+		deletion := a.deletionOf(s, shown)
+		return record.Uninstall, func(ctx context.Context, req release.Request) release.Result {
+			if !seen.isOurs {
 				req.History = nil
 			}
-			return releases.Uninstall(ctx, req, inventory)
+			return releases.Uninstall(ctx, req, deletion)
 		}
-	case stepUnlock:
-		dropHook := p.facts.hook == hookStuck
+	case plan.Unlock:
 		return "", func(ctx context.Context, req release.Request) release.Result {
-			return releases.Unlock(ctx, req, dropHook)
+			return releases.Unlock(ctx, req, seen.Release.Hook.State == plan.HookStuck)
 		}
-	case stepAdopt:
-		return "", releases.Adopt
-	case stepOrphan:
-		return "", releases.Orphan
+	case plan.Adopt:
+		return "", func(ctx context.Context, req release.Request) release.Result {
+			return releases.Adopt(ctx, req, shown != nil && shown.Name == req.Identity.Release.Name)
+		}
+	case plan.Amend:
+		return "", func(ctx context.Context, req release.Request) release.Result {
+			return releases.Amend(ctx, req, seen.amended)
+		}
+	case plan.Compact:
+		return "", releases.Compact
+	case plan.Disown:
+		if !s.desired.Controls.Orphan {
+			return "", func(ctx context.Context, req release.Request) release.Result {
+				return releases.Disown(ctx, req, seen.referenced)
+			}
+		}
 	}
-	return "", releases.Tidy
+	return "", releases.Orphan
 }
 
-func (p *pass) launch(ctx context.Context, a *action, do work) error {
-	r, key, owner, controls := p.Reconciler, keyOf(p.resource), p.owner, p.controls
-	waiting := make(chan struct{}, 1)
-	req := release.Request{
-		Owner: owner, History: p.history, Controls: controls, Annotations: p.resource.Annotations, LastHealthy: p.memory.lastHealthy,
-		Prepare: func(ctx context.Context, revision *release.Revision) error {
-			return r.prepare(ctx, owner, controls, revision)
-		},
-		Waiting: func() {
-			select {
-			case waiting <- struct{}{}:
-			default:
-			}
-		},
+func (a *actor) deletionOf(s subject, shown *status.Release) release.Deletion {
+	owner := s.desired.Identity
+	deletion := release.Deletion{
+		Inventory:     inventoryOf(s.resource),
+		Foreground:    slices.Contains(s.resource.Finalizers, metav1.FinalizerDeleteDependents),
+		HooksDone:     s.resource.Annotations[annotation.Uninstalled] == string(owner.UID),
+		MarkHooksDone: func(ctx context.Context) error { return markUninstalled(ctx, s.stream, s.resource) },
 	}
-	var actionCtx context.Context
-	actionCtx, a.cancel = context.WithCancel(logr.NewContext(p.lifetime, logr.FromContextOrDiscard(ctx)))
-	a.done, p.memory.running = make(chan struct{}), a
+	if shown != nil {
+		deletion.Deployed = max(shown.Revision, 1) // The SDK's status has no revision.
+	}
+	return deletion
+}
+
+// launch starts a step, and stays with it for as long as that is worth a worker.
+func (a *actor) launch(ctx context.Context, s subject, run *runningStep, req release.Request, do work) error {
+	key, waiting := keyOf(s.resource), make(chan struct{}, 1)
+	req.OnWait = func() {
+		select {
+		case waiting <- struct{}{}:
+		default:
+		}
+	}
+	var stepCtx context.Context
+	stepCtx, run.cancel = context.WithCancel(logr.NewContext(a.lifetime, logr.FromContextOrDiscard(ctx)))
+	run.done, s.cache.running = make(chan struct{}), run
 	go func() {
-		defer r.enqueue(key, priorityChange)
-		defer close(a.done)
-		defer a.cancel()
-		a.result.Err = release.Recovering(actionCtx, func() error {
-			a.result = do(actionCtx, req)
-			return a.result.Err
+		defer a.wake(key)
+		defer close(run.done)
+		defer run.cancel()
+		run.result.Err = release.Recovering(stepCtx, func() error {
+			run.result = do(stepCtx, req)
+			return run.result.Err
 		})
 	}()
-	return p.stayWith(ctx, a, waiting)
+	return a.stayWith(ctx, run, waiting)
 }
 
-// stayWith holds the worker until the action ends or has to wait. The end of an action always wakes its resource.
-func (p *pass) stayWith(ctx context.Context, a *action, waiting <-chan struct{}) error {
-	patience := time.NewTimer(workerPatience)
+// stayWith holds the worker until the step ends or has to wait. The end of a step always wakes its resource.
+func (a *actor) stayWith(ctx context.Context, run *runningStep, waiting <-chan struct{}) error {
+	patience := a.clock.NewTimer(workerPatience)
 	defer patience.Stop()
 	select {
-	case <-a.done:
+	case <-run.done:
 	case <-waiting:
-	case <-patience.C:
+	case <-patience.C():
 		if waiting == nil {
-			return release.ErrStale
+			return record.ErrStale
 		}
 	case <-ctx.Done():
 		return ctx.Err()
@@ -141,53 +199,63 @@ func (p *pass) stayWith(ctx context.Context, a *action, waiting <-chan struct{})
 	return nil
 }
 
-// collect takes in the result of an action that has ended.
-func (p *pass) collect(ctx context.Context) error {
-	a := p.memory.running
-	if a == nil {
+// collect takes in the result of a step that has ended.
+func (a *actor) collect(ctx context.Context, s subject) error {
+	run := s.cache.running
+	if run == nil {
 		return nil
 	}
 	select {
-	case <-a.done:
-		p.memory.running = nil
-		return p.settle(ctx, a)
+	case <-run.done:
+		s.cache.running = nil
+		return a.conclude(ctx, s, run)
 	default:
 		return nil
 	}
 }
 
-// settle remembers how a step ended. It returns ErrStale if the step should just be planned again.
-func (p *pass) settle(ctx context.Context, a *action) error {
-	m, err := p.memory, a.result.Err
-	if errors.Is(err, context.Canceled) {
+// conclude remembers and tells how a step ended. It returns record.ErrStale if the step should just be decided again.
+func (a *actor) conclude(ctx context.Context, s subject, run *runningStep) error {
+	c, result, now := s.cache, run.result, a.clock.Now()
+	for _, notice := range result.Notices {
+		a.events.warn(s.resource, notice.Reason, notice.Message)
+	}
+	if errors.Is(result.Err, context.Canceled) {
 		return nil
 	}
-	if errors.Is(err, release.ErrStale) && m.staleTries < maxStaleTries {
-		m.staleTries++
-		return err
+	if errors.Is(result.Err, record.ErrStale) && c.staleTries < maxStaleTries {
+		c.staleTries++
+		return result.Err
 	}
-	m.staleTries = 0
-	if a.step == stepDeploy {
-		m.lookups = lookup.Memo{}
+	c.staleTries = 0
+	if run.step == plan.Deploy {
+		c.lookups = lookup.Memo{}
 	}
-	if a.kind != "" && (err != nil || a.result.Deployed != nil || a.kind == release.Uninstall) {
-		p.metrics.Acted(string(a.kind), time.Since(a.started), err)
+	if run.action != "" && (result.Err != nil || result.Deployed != nil || run.action == record.Uninstall) {
+		a.metrics.Acted(string(run.action), now.Sub(run.started), result.Err)
 	}
-	if err != nil {
-		failed := m.setbacks[a.step].after(status.ProblemOf(err), time.Now())
-		failed.circumstances, failed.reads, failed.apis = a.circumstances, a.result.Reads, a.result.APIs
-		m.setbacks[a.step] = failed
-		logr.FromContextOrDiscard(ctx).Error(failed.problem, "A step failed", "step", a.step, "reason", failed.problem.Reason, "failures", failed.count)
+	if result.Err != nil {
+		failed := retry{c.retries[run.step].After(status.ProblemOf(result.Err), now), run.fingerprint, result.Reads, result.Asked, run.apis}
+		c.retries[run.step] = failed
+		logr.FromContextOrDiscard(ctx).Error(failed.Problem, "A step failed", "step", run.step, "reason", failed.Problem.Reason, "failures", failed.Failures)
 		return nil
 	}
-	delete(m.setbacks, a.step)
-	m.cleanedUp = m.cleanedUp || a.step == stepUninstall || a.step == stepOrphan
-	if a.result.Deployed != nil {
-		m.setDeployed(a.result.Deployed)
-		if a.onlyLookups {
-			m.churn.record("", "", time.Now())
+	delete(c.retries, run.step)
+	c.uninstalled = c.uninstalled || run.step == plan.Uninstall || run.step == plan.Orphan
+	// A child that is not mirrored may have been written to.
+	for _, cached := range c.children {
+		cached.hasRead = cached.hasRead && run.step != plan.Disown && run.step != plan.Uninstall
+	}
+	if result.Deployed != nil {
+		c.setDeployed(result.Deployed, a.watch.StatusManifest)
+		if run.isChurn && run.step == plan.Deploy {
+			c.churn = c.churn.After("", now)
 		}
-		p.announceDeployed(ctx, a.kind, a.result.Deployed)
+		if run.action == record.Rollback {
+			a.metrics.RolledBack()
+		}
+		logr.FromContextOrDiscard(ctx).Info("Deployed a revision", "action", run.action, "revision", result.Deployed.Number)
+		a.events.deployed(s.resource, run, result.Deployed.Revision)
 	}
 	return nil
 }

@@ -2,110 +2,203 @@ package controller
 
 import (
 	"context"
+	"slices"
+	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/tidwall/gjson"
+	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/chart/watches"
+	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/merge"
 	"example.com/webapp-operator/internal/cluster/mirror"
-	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/release/apply"
 	"example.com/webapp-operator/internal/release/drift"
 	"example.com/webapp-operator/internal/release/health"
+	"example.com/webapp-operator/internal/release/record"
+	"example.com/webapp-operator/internal/resource/plan"
 )
 
-// childState is what is known of one object of the deployed revision.
-type childState struct {
-	// verdict is what health and drift were judged from.
-	verdict verdictKey
-	health  health.Child
-	drift   drift.Differences
-	// settled is what the API server will keep different. It is not repaired again.
-	settled drift.Differences
+// configSettle is how long after noting that a pod's configuration has arrived the status may still say that it is missing.
+const configSettle = 5 * time.Second
+
+// childObserver judges the health and the drift of the deployed revision's objects.
+type childObserver struct {
+	client         child.Client
+	ignore         []watches.DriftIgnore
+	hookTimeout    time.Duration
+	storageClasses *mirror.Set
+	pods           *podObserver
+	// surroundings counts the changes of autoscalers and storage classes, by which a verdict can change while its child does not.
+	surroundings *atomic.Int64
+}
+
+// childCache is what is known of one object of the deployed revision.
+type childCache struct {
+	// judged is what health and the finding were judged from.
+	judged   judgedFrom
+	health   health.Child
+	finding  drift.Finding
+	accepted drift.Accepted
+	// hasTTL and isReferenced are whether the live object is a Job that will expire, and has an owner reference that it should not.
+	hasTTL, isReferenced bool
 
 	// read is the last answer for a child that is not mirrored.
 	read    *mirror.Object
 	hasRead bool
 
-	pods    podProbe
-	contest contest
-	failure *setback
+	pods    podCache
+	retry   retry
+	repairs plan.Streak
+	// manager last made a repair necessary.
+	manager string
 }
 
-type verdictKey struct {
-	known       bool
-	version     string
-	orphan      bool
-	autoscalers int64
+type judgedFrom struct {
+	known           bool
+	version         string
+	orphan, expires bool
+	surroundings    int64
 }
 
-func (p *pass) deployedRelease() drift.Release {
-	return drift.Release{Client: p.children, Owner: p.owner, Objects: p.memory.deployed.Objects, Ignore: p.watch.DriftIgnore}
+func (o *childObserver) releaseOf(s subject, history record.History) drift.Release {
+	deployed := drift.Release{Client: o.client, Owner: s.desired.Identity, Objects: s.cache.deployed.Objects, Ignore: o.ignore}
+	for _, stored := range history {
+		if stored.Note != nil && stored.Revision >= s.cache.deployed.Number {
+			deployed.Expiring = append(deployed.Expiring, stored.Note.Expiring...)
+		}
+	}
+	return deployed
 }
 
-func (p *pass) observeChildren(ctx context.Context) error {
-	isClean := p.history.IsClean()
+func (o *childObserver) observe(ctx context.Context, s subject, seen *observed) error {
+	if s.cache.deployed == nil {
+		return nil
+	}
+	deployed := o.releaseOf(s, seen.history)
+	// After a revision that failed halfway, the deployed manifest is not what the objects were last told.
+	isDefended := seen.history.IsClean() && !seen.Resource.Deleting
 	var verdicts []health.Child
-	asRendered := isClean
-	for _, obj := range p.memory.deployed.Objects {
-		state := p.memory.children[obj.ID()]
-		if err := p.judge(ctx, obj, state); err != nil {
+	runsAsRendered := isDefended
+	for _, obj := range deployed.Objects {
+		cached := s.cache.children[obj.ID()]
+		if err := o.judge(ctx, deployed, obj, cached, seen); err != nil && !seen.Resource.Deleting {
 			return err
 		}
-		verdicts = append(verdicts, p.diagnose(ctx, state))
-		if isClean {
-			p.observeDrift(obj.Ref, state)
-			asRendered = asRendered && len(state.drift) == 0
+		verdict := cached.health
+		if !seen.Resource.Deleting {
+			verdict = o.pods.diagnose(ctx, s, cached, &seen.timer)
+		}
+		verdicts = append(verdicts, verdict)
+		if cached.isReferenced {
+			seen.referenced = append(seen.referenced, obj.Ref)
+		}
+		if isDefended {
+			o.observeDrift(deployed, obj, cached, seen)
+			runsAsRendered = runsAsRendered && !cached.runsOtherPods()
 		}
 	}
-	p.health = health.Summarise(p.owner.Release.Name, verdicts)
-	if asRendered && p.health.Problem == nil && !p.health.Primary.Stopped {
-		p.memory.lastHealthy = p.history.Deployed().Revision
+	for _, obj := range s.cache.deployed.HookObjects() {
+		if !obj.Keep || seen.Resource.Deleting {
+			continue
+		}
+		if live, _ := o.client.Mirrored(obj.Ref); live != nil && deployed.Owner.IsReferencedBy(live) {
+			seen.referenced = append(seen.referenced, obj.Ref)
+		}
 	}
-	p.observeDeadline()
+
+	seen.health = health.Summarise(deployed.Owner.Release.Name, verdicts)
+	seen.Children.Problem, seen.Children.Serving = seen.health.Problem, seen.health.Serving
+	if seen.health.Primary.Stopped {
+		seen.Children.Stopped = seen.health.Primary.Ref.String()
+	} else if runsAsRendered && seen.health.Problem == nil {
+		s.cache.lastHealthy = s.cache.deployed.Number
+	}
+	seen.Children.Rollout = observeRollout(s, seen)
 	return nil
+}
+
+// runsOtherPods reports whether a workload's health is, for the moment, not that of the revision. Drift that will not go away does not count.
+func (c *childCache) runsOtherPods() bool {
+	return c.retry.Problem == nil && !c.repairs.IsLoop() && slices.ContainsFunc(c.finding.Drift, func(difference merge.Difference) bool {
+		return strings.HasPrefix(difference.Field, "spec.template.") || difference.Field == "spec.replicas"
+	})
+}
+
+func (o *childObserver) observeDrift(deployed drift.Release, obj manifest.Object, cached *childCache, seen *observed) {
+	if len(cached.finding.Drift) == 0 || cached.retry.isOvertakenBy(o.client.APIs.Snapshot()) {
+		cached.retry = retry{}
+	}
+	if len(cached.finding.Drift) > 0 || cached.repairs.IsLoop() {
+		seen.Children.Drift = append(seen.Children.Drift, plan.Drift{
+			Ref: obj.Ref, Fields: listFields(merge.Fields(cached.finding.Drift)), Retry: cached.retry.Retry, Repairs: cached.repairs, Manager: cached.manager,
+		})
+	}
+	if len(cached.finding.Lasting) > 0 {
+		seen.lasting = append(seen.lasting, obj.String()+": "+listFields(cached.finding.Lasting))
+	}
+	if cached.hasTTL && !deployed.Expires(obj) {
+		seen.amend(func(note *record.Note) { note.Expiring = append(slices.Clip(note.Expiring), obj.Name) })
+	}
+}
+
+func listFields(fields []string) string {
+	const most = 10
+	if len(fields) > most {
+		fields = append(slices.Clip(fields[:most]), "and more")
+	}
+	return strings.Join(fields, ", ")
 }
 
 // judge brings a child's health and drift up to date, if it has changed.
-func (p *pass) judge(ctx context.Context, obj manifest.Object, state *childState) error {
-	live, err := p.liveChild(ctx, obj.Ref, state)
+func (o *childObserver) judge(ctx context.Context, deployed drift.Release, obj manifest.Object, cached *childCache, seen *observed) error {
+	live, err := o.liveChild(ctx, deployed, obj.Ref, cached, seen)
 	if err != nil {
 		return err
 	}
-	key := verdictKey{known: true, orphan: p.owner.Orphan}
-	if obj.PodTemplate != "" {
-		key.autoscalers = p.autoscalerChanges.Load()
+	from := judgedFrom{known: true, orphan: deployed.Owner.Orphan, expires: cached.hasTTL || deployed.Expires(obj)}
+	if obj.PodTemplate != "" || obj.Kind == "PersistentVolumeClaim" {
+		from.surroundings = o.surroundings.Load()
 	}
-	var decoded *unstructured.Unstructured
 	if live != nil {
-		key.version = live.ResourceVersion
+		from.version = live.ResourceVersion
 	}
-	if key == state.verdict {
+	if from == cached.judged {
 		return nil
 	}
-	if live != nil {
-		if decoded, err = live.Unstructured(); err != nil {
-			return err
-		}
+	if live == nil && from.expires {
+		cached.judged, cached.finding, cached.health, cached.isReferenced = from, drift.Finding{}, health.Child{}, false
+		return nil
 	}
-	differences, err := p.deployedRelease().Inspect(obj, decoded)
-	if err != nil {
+	if cached.finding, err = deployed.Inspect(obj, live, cached.accepted); err != nil {
 		return err
 	}
-	state.verdict, state.drift, state.health = key, differences.Without(state.settled), health.Child{}
-	if live != nil || !drift.Expires(obj) {
-		state.health = health.Assess(obj.Ref, live, decoded)
-	}
+	cached.judged, cached.health = from, health.Assess(obj.Ref, live, o.bindsLate)
+	cached.hasTTL = live != nil && apply.HasTTL(obj.Ref, live.JSON)
+	cached.isReferenced = live != nil && deployed.Owner.IsReferencedBy(live) && !deployed.Owner.Collects(obj, live)
 	return nil
 }
 
+// bindsLate reports whether a storage class waits for a claim's first pod. Most do, so that is the guess if classes cannot be read.
+func (o *childObserver) bindsLate(name string) bool {
+	stream, _ := o.storageClasses.Stream(storagev1.SchemeGroupVersion.WithResource("storageclasses"), "")
+	if stream == nil {
+		return true
+	}
+	class := stream.Get("", name)
+	return class != nil && gjson.GetBytes(class.JSON, "volumeBindingMode").Str == string(storagev1.VolumeBindingWaitForFirstConsumer)
+}
+
 // liveChild returns a child from the mirror or, if it is not there to be had, as it was last read.
-func (p *pass) liveChild(ctx context.Context, ref manifest.Ref, state *childState) (*mirror.Object, error) {
-	stream, err := p.children.Stream(ref)
+func (o *childObserver) liveChild(ctx context.Context, deployed drift.Release, ref manifest.Ref, cached *childCache, seen *observed) (*mirror.Object, error) {
+	stream, err := o.client.Stream(ref)
 	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -114,67 +207,41 @@ func (p *pass) liveChild(ctx context.Context, ref manifest.Ref, state *childStat
 	}
 	if stream != nil {
 		// Without our label a child is not mirrored, and repair has not or may not put it back.
-		unlabelled := state.read != nil && state.read.Labels[annotation.ChartLabel] != p.owner.Chart || p.deployedRelease().Ignores(ref)
+		unlabelled := cached.read != nil && cached.read.Labels[annotation.ChartLabel] != deployed.Owner.Chart || deployed.Ignores(ref)
 		if live := stream.Get(ref.Namespace, ref.Name); live != nil || !unlabelled {
-			state.read, state.hasRead = nil, false
+			cached.read, cached.hasRead = nil, false
 			return live, nil
 		}
 	}
-	p.pollLater()
-	if p.poll || !state.hasRead {
-		if state.read, err = p.children.Read(ctx, ref); err != nil {
+	seen.timer.Await(seen.nextPoll)
+	if seen.isPollDue || !cached.hasRead {
+		if cached.read, err = o.client.Get(ctx, ref); err != nil {
 			return nil, err
 		}
-		state.hasRead = true
+		cached.hasRead = true
 	}
-	return state.read, nil
+	return cached.read, nil
 }
 
-// observeDeadline turns a slow rollout into a failed one, and calls for a rollback if there is one to make.
-func (p *pass) observeDeadline() {
-	if p.health.Problem == nil {
-		return
+// observeRollout says since when the deployed revision has had to become healthy, and what it would fall back on.
+func observeRollout(s subject, seen *observed) plan.Rollout {
+	rollout := plan.Rollout{Revision: s.cache.deployed.Number, Deadline: s.desired.Controls.ProgressDeadline, GaveUp: seen.health.GaveUp}
+	deployed, latest, problem := seen.history.Deployed(), seen.history.LatestNote(), seen.health.Problem
+	if deployed == nil || deployed.Note == nil || problem == nil || rollout.Deadline == 0 {
+		return rollout
 	}
-	deadline, note := p.controls.ProgressDeadline, p.history.Deployed().Note
-	if deadline == 0 || note == nil {
-		if p.health.GaveUp {
-			p.health.Problem = health.Overdue(p.health.Problem)
-		}
-		return
+	if rollout.Started = deployed.Note.Finished; latest != nil && latest.ConfigArrived.After(rollout.Started) {
+		rollout.Started = latest.ConfigArrived
 	}
-	// Waiting for a Secret says nothing about the revision, so the time starts again when it comes.
-	if p.health.Problem.Reason == status.ConfigMissing || p.memory.status.Ready().Reason == string(status.ConfigMissing) {
-		p.memory.configMissed = p.now
+	// The time starts again when a Secret that the pods were waiting for comes.
+	if problem.Reason != status.ConfigMissing && s.cache.written.Ready().Reason == string(status.ConfigMissing) && s.now.Sub(rollout.Started) > configSettle {
+		rollout.Started = s.now
+		seen.amend(func(note *record.Note) { note.ConfigArrived = s.now.UTC() })
 	}
-	if p.health.Problem.Reason == status.ConfigMissing {
-		return
+	healthy := seen.history.Revision(s.cache.lastHealthy)
+	isTheWayBack := deployed.Note.Failure != nil && deployed.Note.Failure.Reason == status.RolledBack
+	if healthy != nil && healthy != deployed && !isTheWayBack && seen.history.IsClean() && (healthy.Note == nil || healthy.Note.PodTemplates != deployed.Note.PodTemplates) {
+		rollout.Fallback = healthy.Revision
 	}
-	rolloutIsLate := p.passed(note.Finished.Add(deadline)) && p.passed(p.memory.configMissed.Add(deadline))
-	p.facts.overdue = rolloutIsLate && !p.facts.halfApplied && !p.health.Primary.Stopped && p.isGated(note)
-	if rolloutIsLate && (p.facts.overdue || p.passed(p.unreadySince().Add(deadline))) {
-		p.health.Problem = health.Overdue(p.health.Problem)
-	}
-}
-
-// isGated reports whether the deployed pod templates have yet to prove themselves, and there are some that have.
-func (p *pass) isGated(deployed *release.Note) bool {
-	healthy := p.history.Revision(p.memory.lastHealthy)
-	isTheWayBack := deployed.Failure != nil && deployed.Failure.Reason == status.RolledBack
-	if isTheWayBack || healthy == nil || healthy == p.history.Deployed() || !p.history.IsClean() {
-		return false
-	}
-	return healthy.Note == nil || healthy.Note.PodTemplates != deployed.PodTemplates
-}
-
-func (p *pass) unreadySince() time.Time {
-	if ready := p.memory.status.Ready(); ready.Status == metav1.ConditionFalse {
-		return ready.LastTransitionTime.Time
-	}
-	return p.now
-}
-
-// rollbackCause says why the deployed revision is being undone.
-func (p *pass) rollbackCause() *status.Problem {
-	return status.Failing(status.RolledBack, "Revision %d was not healthy within %s and was rolled back to revision %d (%s: %s). %s",
-		p.history.Deployed().Revision, p.controls.ProgressDeadline, p.memory.lastHealthy, p.health.Problem.Reason, p.health.Problem.Message, release.HowToRetry)
+	return rollout
 }

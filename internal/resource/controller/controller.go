@@ -1,10 +1,9 @@
 // Package controller reconciles the resources of one watch with their Helm releases.
 //
-// A pass observes, plans, acts and reports. It observes from mirrors, so a pass
-// with nothing to do makes no request and renders nothing. The plan is a pure
-// function from the observation to one step; after each step the pass observes
-// again, and when no step is left it writes the status, if that has changed.
-// Nothing runs on a timer but retries, deadlines and what cannot be watched.
+// A pass observes, decides, acts and reports: see reconcile.go. It observes from mirrors, so a pass
+// with nothing to do makes no request and renders nothing. Package plan turns the observation into one
+// step. After each step the pass observes again, and when none is left it writes the status, if that has
+// changed. Nothing runs on a timer but retries, deadlines and what cannot be watched.
 package controller
 
 import (
@@ -13,17 +12,16 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/tools/record"
+	eventrecord "k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -38,6 +36,8 @@ import (
 	"example.com/webapp-operator/internal/cluster/lookup"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/release/record"
+	"example.com/webapp-operator/internal/resource/desired"
 	"example.com/webapp-operator/internal/resource/metrics"
 )
 
@@ -47,7 +47,8 @@ type Cluster struct {
 	Core   corev1client.CoreV1Interface
 	APIs   *discovery.Cache
 	CRDs   *crd.Installer
-	Events record.EventRecorder
+	Events eventrecord.EventRecorder
+	Clock  clock.Clock
 }
 
 // Options is what flags and the environment decide.
@@ -69,76 +70,98 @@ func (o Options) HomeNamespace() string { return cmp.Or(o.OwnNamespace, metav1.N
 type Reconciler struct {
 	Cluster
 	Options
-	watch   *watches.Watch
-	log     logr.Logger
-	metrics metrics.Kind
+	watch    *watches.Watch
+	log      logr.Logger
+	metrics  metrics.Kind
+	resolver desired.Resolver
+	// caches holds the *cache of each resource, by its key.
+	caches sync.Map
 
 	// These are set when the controller starts, which is once it leads.
-	// lifetime ends with it; streams and actions outlast a pass.
-	lifetime context.Context
-	queue    priorityqueue.PriorityQueue[reconcile.Request]
-	children child.Client
-	releases *release.Client
-	lookups  lookup.Tracker
+	resources *resources
+	triggers  *triggers
+	observer  *observer
+	actor     *actor
+	reporter  reporter
+}
 
-	interests interests
-	// autoscalerChanges counts the autoscalers that came, went or changed their target.
-	autoscalerChanges atomic.Int64
-	podsForbidden     sync.Once
-	// crdFiles holds the result of parsing each file of the chart's crds/.
-	crdFiles sync.Map
-	// vanished holds the last state of each resource that awaits sweepVanished.
-	vanished sync.Map
-
-	mu        sync.Mutex
-	resources map[string]resourceStream
-	memories  map[types.NamespacedName]*memory
+func newReconciler(cluster Cluster, options Options, watch *watches.Watch, log logr.Logger) *Reconciler {
+	return &Reconciler{
+		Cluster: cluster, Options: options, watch: watch, log: log, metrics: metrics.For(watch.GVK),
+		resolver: desired.Resolver{
+			Watch: watch, HomeNamespace: options.HomeNamespace(),
+			Defaults: annotation.Controls{ProgressDeadline: watch.ProgressDeadline, Period: cmp.Or(watch.Period, options.Period)},
+		},
+	}
 }
 
 // Add registers a controller for the watch. Its kind need not be served yet.
 func Add(mgr manager.Manager, cluster Cluster, options Options, watch *watches.Watch) error {
 	name := strings.ToLower(watch.GVK.Kind) + "-controller"
-	r := &Reconciler{
-		Cluster: cluster, Options: options, watch: watch,
-		log: mgr.GetLogger().WithValues("controller", name), metrics: metrics.For(watch.GVK),
-		resources: map[string]resourceStream{}, memories: map[types.NamespacedName]*memory{},
-	}
+	r := newReconciler(cluster, options, watch, mgr.GetLogger().WithValues("controller", name))
 	c, err := controller.New(name, mgr, controller.Options{
 		Reconciler:              r,
 		MaxConcurrentReconciles: cmp.Or(watch.Workers, options.Workers),
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](250*time.Millisecond, maxBackoff),
+		RateLimiter:             failedPasses{workqueue.DefaultTypedItemBasedRateLimiter[reconcile.Request]()},
 		UsePriorityQueue:        new(true),
 		SkipNameValidation:      new(true), // Two groups may have a kind of the same name.
 	})
 	if err != nil {
 		return err
 	}
-	return c.Watch(source.Func(r.start))
+	return c.Watch(source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		prioritised, ok := queue.(priorityqueue.PriorityQueue[reconcile.Request])
+		if !ok {
+			return fmt.Errorf("the controller's queue is a %T, which has no priorities", queue)
+		}
+		r.start(logr.NewContext(ctx, r.log), prioritised)
+		return nil
+	}))
 }
 
-func (r *Reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-	var ok bool
-	if r.queue, ok = queue.(priorityqueue.PriorityQueue[reconcile.Request]); !ok {
-		return fmt.Errorf("the controller's queue is a %T, which has no priorities", queue)
+// start wires the parts of a pass together. Their streams and steps last until ctx ends.
+func (r *Reconciler) start(ctx context.Context, queue priorityqueue.PriorityQueue[reconcile.Request]) {
+	watch, t := r.watch, &triggers{queue: queue, apis: r.APIs, gvk: r.watch.GVK}
+	r.triggers = t
+	r.resources = &resources{
+		source: r.Source, apis: r.APIs, gvk: watch.GVK, selector: watch.Selector, namespaces: r.Namespaces,
+		log: r.log, onChange: t.resourceChanged, enqueue: t.enqueue, streams: map[string]resourceStream{},
 	}
-	r.lifetime = logr.NewContext(ctx, r.log)
 	newSet := func(query mirror.Query, onChange func(schema.GroupResource, *mirror.Object, *mirror.Object)) *mirror.Set {
-		return r.Source.NewSet(r.lifetime, query, len(r.Namespaces) == 0, onChange)
+		return r.Source.NewSet(ctx, query, len(r.Namespaces) == 0, onChange)
 	}
-	autoscalers := newSet(mirror.Query{}, r.autoscalerChanged)
-	r.children = child.Client{Source: r.Source, APIs: r.APIs, AutoscalersIn: func(namespace string) ([]*mirror.Object, error) {
+	autoscalers := newSet(mirror.Query{}, t.autoscalerChanged)
+	children := child.Client{Source: r.Source, APIs: r.APIs, AutoscalersIn: func(namespace string) ([]*mirror.Object, error) {
 		return autoscalers.List(child.Autoscalers, namespace)
 	}}
-	if r.watch.WatchChildren {
-		ofChart := labels.Set{annotation.ChartLabel: r.watch.Chart.Name()}.AsSelector()
-		r.children.Children = newSet(mirror.Query{Selector: ofChart}, r.childChanged)
+	if watch.WatchChildren {
+		ofChart := labels.Set{annotation.ChartLabel: watch.Chart.Name()}.AsSelector()
+		children.Children = newSet(mirror.Query{Selector: ofChart, ManagedFields: true}, t.childChanged)
 	}
-	r.releases = &release.Client{
-		Watch: r.watch, Children: r.children, Core: r.Core,
-		Records: newSet(release.RecordsQuery(), r.recordChanged),
+	releases := &release.Client{
+		Children: children, Core: r.Core, CRDs: r.CRDs, Clock: r.Clock, Records: newSet(record.Query(), t.recordChanged),
+		CRDPolicy: watch.CRDs, HookTimeout: watch.HookTimeout, MaxHistory: watch.MaxHistory,
 	}
-	r.lookups = lookup.Tracker{Client: r.Source.Dynamic, Versions: newSet(mirror.Query{Detail: mirror.Version}, r.lookupChanged)}
-	r.APIs.OnChange(r.enqueueAll)
-	go r.watchResources(r.lifetime)
-	return nil
+	childObserver := &childObserver{
+		client: children, ignore: watch.DriftIgnore, hookTimeout: watch.HookTimeout, surroundings: &t.surroundings,
+		pods: &podObserver{lifetime: ctx, client: children, wake: t.wake},
+		storageClasses: newSet(mirror.Query{}, func(schema.GroupResource, *mirror.Object, *mirror.Object) {
+			t.surroundings.Add(1)
+			r.resources.enqueueAll()
+		}),
+	}
+	events := events{recorder: r.Events, watch: watch, hideOverrides: r.SuppressOverrideValues}
+
+	r.observer = &observer{
+		watch: watch, apis: r.APIs, releases: releases, children: childObserver, subscriptions: &t.subscriptions,
+		lookups: lookup.Tracker{Client: r.Source.Dynamic, Versions: newSet(mirror.Query{Detail: mirror.Version}, t.lookupChanged)},
+	}
+	r.actor = &actor{
+		lifetime: ctx, watch: watch, clock: r.Clock, releases: releases, events: events, metrics: r.metrics, wake: t.wake,
+		finalizers: finalizers{policy: watch.Finalizer, resources: r.resources, children: children},
+		repairer:   repairer{children: childObserver, releases: releases, clock: r.Clock, events: events, metrics: r.metrics},
+	}
+	r.reporter = reporter{children: children, events: events, metrics: r.metrics}
+	r.APIs.OnChange(r.resources.enqueueAll)
+	go r.resources.watch(ctx)
 }

@@ -1,63 +1,87 @@
 package controller
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	eventrecord "k8s.io/client-go/tools/record"
 
 	"example.com/webapp-operator/internal/base/redact"
 	"example.com/webapp-operator/internal/base/status"
-	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/chart/watches"
+	"example.com/webapp-operator/internal/cluster/mirror"
+	"example.com/webapp-operator/internal/release/record"
 )
 
-func (p *pass) event(eventType, reason, message string) {
-	p.Events.Event(&corev1.ObjectReference{
-		APIVersion: p.watch.GVK.GroupVersion().String(), Kind: p.watch.GVK.Kind,
-		Namespace: p.resource.Namespace, Name: p.resource.Name, UID: p.resource.UID,
+// events makes the events of one watch. They mark changes of state, so a retry makes none.
+type events struct {
+	recorder      eventrecord.EventRecorder
+	watch         *watches.Watch
+	hideOverrides bool
+}
+
+func (e events) tell(resource *mirror.Object, reason, message string) {
+	e.record(resource, corev1.EventTypeNormal, reason, message)
+}
+
+func (e events) warn(resource *mirror.Object, reason, message string) {
+	e.record(resource, corev1.EventTypeWarning, reason, message)
+}
+
+func (e events) record(resource *mirror.Object, eventType, reason, message string) {
+	e.recorder.Event(&corev1.ObjectReference{
+		APIVersion: e.watch.GVK.GroupVersion().String(), Kind: e.watch.GVK.Kind,
+		Namespace: resource.Namespace, Name: resource.Name, UID: resource.UID,
 	}, eventType, reason, message)
 }
 
 // routine lists the reasons that every rollout passes through, or that have an event of their own.
 var routine = []status.Reason{"", status.Healthy, status.Progressing, status.Uninstalling, status.RolledBack}
 
-// calm lists the reasons that are worth an event, but no warning.
-var calm = []status.Reason{status.HookRunning, status.Paused, status.Stopped, status.ReleaseBusy}
+// harmless lists the reasons that are worth an event, but no warning.
+var harmless = []status.Reason{status.HookRunning, status.Paused, status.Stopped, status.ReleaseBusy}
 
-// announceChange makes an event when the reason of Ready changes, and so never one for each retry.
-func (p *pass) announceChange(before metav1.Condition, next status.Status) {
+// statusChanged makes an event when the reason of Ready changes, unless that is only a retry going through the same reasons again.
+func (e events) statusChanged(resource *mirror.Object, before, next status.Status, isRetry bool) {
 	ready := next.Ready()
-	was, is := status.Reason(before.Reason), status.Reason(ready.Reason)
+	was, is := status.Reason(before.Ready().Reason), status.Reason(ready.Reason)
 	switch {
-	case was == is:
-	case is == status.Healthy && !slices.Contains(routine, was), slices.Contains(calm, is):
-		p.event(corev1.EventTypeNormal, ready.Reason, ready.Message)
+	case was == is, isRetry && (is == status.HookRunning || is == status.ReleaseFailed):
+	case is == status.Healthy && !slices.Contains(routine, was), slices.Contains(harmless, is):
+		e.tell(resource, ready.Reason, ready.Message)
 	case !slices.Contains(routine, is):
-		p.event(corev1.EventTypeWarning, ready.Reason, ready.Message)
+		e.warn(resource, ready.Reason, ready.Message)
+	}
+	if drifted := meta.FindStatusCondition(next.Conditions, status.ConditionDrifted); drifted != nil && !meta.IsStatusConditionTrue(before.Conditions, drifted.Type) {
+		e.warn(resource, drifted.Type, drifted.Message)
 	}
 }
 
-func (p *pass) announceDeployed(ctx context.Context, kind release.Action, revision *release.Revision) {
-	logr.FromContextOrDiscard(ctx).Info("Deployed a revision", "action", kind, "revision", revision.Number)
-	switch kind {
-	case release.Rollback:
-		p.metrics.RolledBack()
-		p.event(corev1.EventTypeWarning, string(status.RolledBack), fmt.Sprintf("Undid an upgrade; revision %d is the rollback", revision.Number))
+func (e events) deployed(resource *mirror.Object, run *runningStep, revision *record.Revision) {
+	switch run.action {
+	case record.Rollback:
+		if !run.isRepeat {
+			e.warn(resource, string(status.RolledBack), fmt.Sprintf("Undid an upgrade; revision %d is the rollback", revision.Number))
+		}
 		return
-	case release.Install:
-		p.event(corev1.EventTypeNormal, "Installed", fmt.Sprintf("Installed revision %d", revision.Number))
+	case record.Install:
+		e.tell(resource, "Installed", fmt.Sprintf("Installed revision %d", revision.Number))
 	default:
-		p.event(corev1.EventTypeNormal, "Upgraded", fmt.Sprintf("Upgraded to revision %d", revision.Number))
+		e.tell(resource, "Upgraded", fmt.Sprintf("Upgraded to revision %d", revision.Number))
 	}
-	for _, key := range slices.Sorted(maps.Keys(p.watch.Overrides)) {
-		value := revision.Redact(p.watch.Overrides[key])
-		if p.SuppressOverrideValues || redact.IsCredential(key) {
+	if len(e.watch.Overrides) == 0 {
+		return
+	}
+	var secrets redact.Secrets
+	revision.AddSecretsTo(&secrets)
+	for _, key := range slices.Sorted(maps.Keys(e.watch.Overrides)) {
+		value := secrets.Text(e.watch.Overrides[key])
+		if e.hideOverrides || redact.IsCredential(key) {
 			value = "****"
 		}
-		p.event(corev1.EventTypeWarning, "OverrideValuesInUse", fmt.Sprintf("Chart value %q is set to %q by the operator's watches.yaml", key, value))
+		e.warn(resource, "OverrideValuesInUse", fmt.Sprintf("Chart value %q is set to %q by the operator's watches.yaml", key, value))
 	}
 }

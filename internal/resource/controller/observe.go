@@ -1,288 +1,285 @@
 package controller
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/webapp-operator/internal/base/annotation"
-	"example.com/webapp-operator/internal/base/digest"
 	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/chart/watches"
+	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/lookup"
 	"example.com/webapp-operator/internal/cluster/manifest"
-	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/release/health"
+	"example.com/webapp-operator/internal/release/record"
+	"example.com/webapp-operator/internal/resource/plan"
 )
 
 // lookupRetry is how soon to check again a lookup that could not be checked.
 const lookupRetry = 15 * time.Second
 
-// pass is one observation of a resource, and what is done about it.
-type pass struct {
-	*Reconciler
-	resource *mirror.Object
-	stream   resourceStream
-	memory   *memory
-	now      time.Time
-	// wake is the earliest time at which something changes without an event.
-	wake time.Time
-
-	controls annotation.Controls
-	owner    manifest.Owner
-	history  release.History
-	facts    facts
-	// poll is whether it is time to read again what cannot be watched.
-	poll          bool
-	circumstances string
-	// onlyLookups is whether nothing else calls for an upgrade, and churning whether they do so too often.
-	onlyLookups, churning bool
-
-	// What the report needs beyond the facts.
-	refusal      *status.Problem
-	hookProblem  *status.Problem
-	driftProblem *status.Problem
-	lookupError  error
-	health       health.Summary
+// observer finds out where a resource stands. It reads the mirrors, and so makes no request unless something has changed.
+type observer struct {
+	watch         *watches.Watch
+	apis          *discovery.Cache
+	releases      *release.Client
+	lookups       lookup.Tracker
+	children      *childObserver
+	subscriptions *subscriptions
 }
 
-func (r *Reconciler) newPass(resource *mirror.Object, stream resourceStream) *pass {
-	p := &pass{Reconciler: r, resource: resource, stream: stream, memory: r.memoryOf(resource), now: time.Now()}
-	var err error
-	p.controls, err = annotation.Parse(resource.Annotations, annotation.Controls{
-		ProgressDeadline: r.watch.ProgressDeadline, Period: cmp.Or(r.watch.Period, r.Period),
-	})
-	if err != nil {
-		p.refusal = status.Failing(status.InvalidAnnotation, "%s", err)
-	} else if r.isProtected(resource.Namespace) {
-		p.refusal = status.Failing(status.ProtectedNamespace,
-			"The operator runs in namespace %s, where a pod could use its ServiceAccount. Use another namespace", resource.Namespace)
+// observed is an observation, with what the steps and the status need beyond it.
+type observed struct {
+	plan.Observation
+	history record.History
+	isOurs  bool
+	health  health.Summary
+	// lasting names what differs from the manifest and will stay so.
+	lasting []string
+	// referenced lists the children that should lose their owner reference.
+	referenced []manifest.Ref
+	// amended is the latest note as it should be, if it has something to learn.
+	amended     *record.Note
+	lookupError error
+
+	timer plan.Timer
+	// isPollDue is whether it is time to read again what cannot be watched, and nextPoll when it next will be.
+	isPollDue bool
+	nextPoll  time.Time
+}
+
+func (o *observer) observe(ctx context.Context, s subject) (seen *observed, err error) {
+	seen = &observed{timer: plan.Timer{Now: s.now}}
+	if period := s.desired.Controls.Period; period > 0 {
+		if seen.isPollDue = !s.now.Before(s.cache.polled.Add(period)); seen.isPollDue {
+			s.cache.polled = s.now
+		}
+		seen.nextPoll = s.cache.polled.Add(period)
 	}
-	p.owner = release.OwnerOf(r.watch, resource, r.HomeNamespace())
-	p.owner.Orphan = p.controls.Orphan
-	p.recallStatus()
-	return p
-}
-
-func (r *Reconciler) isProtected(namespace string) bool {
-	return r.watch.ProtectOwnNamespace && namespace != "" && namespace == r.OwnNamespace && !slices.Equal(r.Namespaces, []string{namespace})
-}
-
-func (p *pass) wakeAt(t time.Time) {
-	if t.After(p.now) && (p.wake.IsZero() || t.Before(p.wake)) {
-		p.wake = t
+	// Subscribe before reading, or a change between the two is lost.
+	o.subscriptions.add(keyOf(s.resource), releaseTopic(s.desired.Identity.Release))
+	if seen.history, err = o.releases.History(s.desired.Identity.Release); err != nil {
+		return nil, err
 	}
+	seen.Resource = observeResource(s)
+	seen.Release = observeHistory(s, seen.history, o.releases.HookTimeout)
+	if seen.isOurs = seen.history.Ownership(s.desired.Identity) == record.Ours; seen.isOurs {
+		seen.Resource.Orphan = seen.Resource.Orphan || seen.Resource.Deleting && seen.history.IsOrphaned(s.desired.Identity)
+		if err := o.children.observeHook(ctx, s, seen); err != nil {
+			return nil, err
+		}
+	}
+	if err := o.loadDeployed(ctx, s, seen); err != nil {
+		return nil, err
+	}
+	if !seen.Resource.Deleting {
+		o.observeInputs(ctx, s, seen)
+	}
+	if err := o.children.observe(ctx, s, seen); err != nil {
+		return nil, err
+	}
+	if seen.isOurs && !seen.Resource.Deleting {
+		o.observeUpkeep(s, seen)
+	}
+	o.observeProcess(s, seen)
+	seen.Expires = seen.timer.Next
+	return seen, nil
 }
 
-// passed reports whether t has come, and otherwise arranges to be woken then.
-func (p *pass) passed(t time.Time) bool {
-	p.wakeAt(t)
-	return !t.After(p.now)
+func observeResource(s subject) plan.Resource {
+	controls := s.desired.Controls
+	resource := plan.Resource{
+		Kind: s.desired.Identity.GVK.Kind, Deleting: s.resource.DeletionTimestamp != nil, Paused: controls.Paused, Refusal: s.refusal,
+		Adopt: controls.Adopt, Orphan: controls.Orphan, HasFinalizer: hasFinalizer(s.resource),
+	}
+	if resource.Deleting && slices.Contains(s.resource.Finalizers, metav1.FinalizerOrphanDependents) {
+		resource.Orphan = true
+	}
+	if ready := s.cache.written.Ready(); ready.Status == metav1.ConditionFalse {
+		resource.UnreadySince = ready.LastTransitionTime.Time
+	}
+	return resource
 }
 
-// pollLater arranges to read again, after the period, something that is not watched.
-func (p *pass) pollLater() {
-	if p.controls.Period > 0 {
-		p.wakeAt(p.memory.polled.Add(p.controls.Period))
+// observeHistory gives a release its state, as far as its records tell. A change in the cluster may still make it OutOfDate.
+func observeHistory(s subject, history record.History, lockTimeout time.Duration) (found plan.Release) {
+	owner, controls := s.desired.Identity, s.desired.Controls
+	latest, note := history.Latest(), history.LatestNote()
+	if latest != nil && latest.IsLocked() && note == nil && !owner.IsReferencedBy(latest) {
+		// Someone is running the helm CLI. Its label modifiedAt is copied from record to record, and says nothing.
+		found.Lock = plan.Lock{Until: latest.Written.Add(lockTimeout), Revision: latest.Revision, Status: latest.Status.String()}
 	}
+	switch history.Ownership(owner) {
+	case record.Vacant:
+		return plan.Release{State: plan.Absent, Change: plan.InputsChanged}
+	case record.Predecessor:
+		return plan.Release{State: plan.Predecessor}
+	case record.Foreign:
+		found.State, found.Problem = plan.Foreign, release.ForeignRelease(owner, history)
+		return found
+	}
+	found.Installed = history.NextAction() == record.Upgrade
+	isUnfinished := note != nil && (note.Failure != nil || !latest.IsDeployed())
+	isRetry := isUnfinished && note.RetryAsked(controls.RetryAt)
+	if note == nil || note.Inputs != s.desired.Values.WithChart || isRetry {
+		found.Change = plan.InputsChanged
+	}
+	if note != nil {
+		// A hold may well outlast a new chart, so its reason stands until a render has shown otherwise.
+		if found.Undo = note.Undo; found.Change == plan.NoChange || note.Held() && !isRetry && note.Values == s.desired.Values.Digest {
+			found.Problem = note.Failure
+		}
+		if !note.RetryAsked(controls.RetryAt) && !controls.Uninstall.DisableHooks {
+			found.DeleteFailure = note.DeleteFailure
+		}
+	}
+	switch {
+	case latest.IsLocked():
+		found.State = plan.Locked
+	case found.Change != plan.NoChange:
+		found.State = plan.OutOfDate
+	case note.Held():
+		found.State = plan.Held
+	case isUnfinished:
+		found.State = plan.Failed
+	default:
+		found.State = plan.InSync
+	}
+	return found
 }
 
-func (p *pass) observe(ctx context.Context) error {
-	if p.poll = p.controls.Period > 0 && !p.now.Before(p.memory.polled.Add(p.controls.Period)); p.poll {
-		p.memory.polled = p.now
+// loadDeployed brings the revision that serves into the cache. During a deletion the last one
+// stays there, since its objects may outlast its record, and trouble in reading it blocks nothing.
+func (o *observer) loadDeployed(ctx context.Context, s subject, seen *observed) error {
+	stored := seen.history.Deployed()
+	if latest := seen.history.Latest(); stored == nil && latest != nil && latest.Status == record.Uninstalling {
+		stored = latest
 	}
-	p.observeResource()
-	if err := p.observeRelease(ctx); err != nil {
-		return err
-	}
-	if !p.facts.deleting && (p.facts.ownership == release.Ours || p.facts.ownership == release.Vacant) {
-		if err := p.observeDeployment(ctx); err != nil {
+	switch {
+	case (stored == nil || !seen.isOurs) && !seen.Resource.Deleting:
+		s.cache.setDeployed(nil, false)
+		if !seen.isOurs {
+			s.cache.lastHealthy = 0
+		}
+	case stored == nil || !seen.isOurs, s.cache.deployed != nil && s.cache.deployed.Record == stored.UID:
+	default:
+		loaded, err := o.releases.Load(ctx, s.desired, stored)
+		if err == nil {
+			s.cache.setDeployed(loaded, o.watch.StatusManifest)
+		} else if !seen.Resource.Deleting {
 			return err
 		}
 	}
-	p.observeSetbacks()
 	return nil
 }
 
-func (p *pass) observeResource() {
-	p.observeInputs()
-	p.facts = facts{
-		deleting:     p.resource.DeletionTimestamp != nil,
-		hasFinalizer: hasFinalizer(p.resource),
-		orphan:       p.controls.Orphan || slices.Contains(p.resource.Finalizers, metav1.FinalizerOrphanDependents),
-		paused:       p.controls.Paused,
-		adopt:        p.controls.Adopt,
-		refused:      p.refusal != nil,
-		cleanedUp:    p.memory.cleanedUp,
+// observeInputs looks at what the latest render, and one that failed since, read from the cluster.
+func (o *observer) observeInputs(ctx context.Context, s subject, seen *observed) {
+	var note record.Note
+	if seen.isOurs && seen.Release.Change == plan.NoChange {
+		note = *seen.history.LatestNote()
 	}
-	circumstances := []string{p.memory.inputs.Digest, p.memory.inputs.Capabilities}
-	for _, name := range slices.Sorted(maps.Keys(p.resource.Annotations)) {
-		if annotation.IsControl(name) {
-			circumstances = append(circumstances, name, p.resource.Annotations[name])
+	attempted := s.cache.retries[plan.Deploy].reads
+	o.subscribe(s, slices.Concat(note.Reads, attempted))
+	if o.readsChanged(ctx, s, seen, note.Reads) || o.capabilitiesChanged(s, seen, &note) {
+		if seen.Release.Change = plan.ClusterChanged; seen.Release.State != plan.Locked {
+			seen.Release.State = plan.OutOfDate
 		}
 	}
-	p.circumstances = digest.Of(circumstances...)
-	if running := p.memory.running; running != nil {
-		p.facts.running, p.facts.runningOutdated = running.step, running.circumstances != p.circumstances
+	if o.readsChanged(ctx, s, seen, attempted) {
+		delete(s.cache.retries, plan.Deploy)
 	}
+	seen.Release.Churn = s.cache.churn
 }
 
-// observeInputs digests the values, once for each generation. Values that are
-// refused get no digest, and so a deploy that reports why.
-func (p *pass) observeInputs() {
-	m, apis := p.memory, p.APIs.Snapshot()
-	if m.inputsGeneration != p.resource.Generation || m.inputsAPIs != apis {
-		m.inputs, _ = p.inputsOf(p.resource)
-		m.inputs.Values, m.inputsGeneration, m.inputsAPIs = nil, p.resource.Generation, apis
-	}
-}
-
-func (r *Reconciler) inputsOf(resource *mirror.Object) (release.Inputs, error) {
-	decoded, err := resource.Unstructured()
-	if err != nil {
-		return release.Inputs{}, err
-	}
-	values, err := r.watch.Values(decoded)
-	if err != nil {
-		return release.Inputs{}, err
-	}
-	encoded, err := r.watch.Chart.EncodeValues(values)
-	if err != nil {
-		return release.Inputs{}, err
-	}
-	apis := r.APIs.Snapshot()
-	return release.Inputs{
-		Values: values,
-		// The UID salts it: values can hold passwords, and a note is metadata.
-		Digest:       digest.Of([]byte(resource.UID), []byte(r.watch.Chart.Digest), encoded),
-		Capabilities: r.watch.Chart.CapabilitiesDigest(apis.Capabilities, encoded),
-		CapabilitiesInDoubt: slices.ContainsFunc(apis.Unknown, func(group string) bool {
-			return r.watch.Chart.MayTestFor(group, encoded)
-		}),
-	}, nil
-}
-
-func (p *pass) observeRelease(ctx context.Context) (err error) {
-	// An interest comes before the look, or a change between the two would be lost.
-	p.interests.add(keyOf(p.resource), releaseTopic(p.owner.Release))
-	if p.history, err = p.releases.History(p.owner); err != nil {
-		return err
-	}
-	f, latest, note := &p.facts, p.history.Latest(), p.history.LatestNote()
-	f.ownership = p.history.Ownership(p.owner)
-	if f.locked = latest != nil && latest.IsLocked(); f.locked && note == nil && !p.owner.IsReferencedBy(latest) {
-		// Someone is running the helm CLI. Only a lock that is too old can have been left by a crash.
-		f.lockedByOther = !p.passed(latest.Modified().Add(p.watch.HookTimeout))
-	}
-	if f.ownership != release.Ours {
-		f.outdated, p.memory.lastHealthy = true, 0
-		p.memory.setDeployed(nil)
-		return nil
-	}
-	f.orphan = f.orphan || p.history.IsOrphaned(p.owner)
-	// Writing a record while the resource goes must not give it its owner reference back.
-	p.owner.Orphan = p.owner.Orphan || f.deleting && f.orphan
-	f.untidy = p.history.NeedsTidying(p.owner, p.watch.MaxHistory, p.memory.lastHealthy)
-	f.outdated = note == nil || note.Inputs != p.memory.inputs.Digest
-	if note != nil {
-		f.superseded = f.outdated || note.RetryAsked(p.controls.RetryAt)
-		// An API that is down at the start must not cost a release the objects that depend on it.
-		if !p.memory.inputs.CapabilitiesInDoubt {
-			f.outdated = f.outdated || note.Capabilities != p.memory.inputs.Capabilities
-		}
-		f.unfinished, f.held, f.halfApplied = note.Failure != nil || !latest.IsDeployed(), note.Held(), note.Undo != 0
-	}
-	return p.observeHook(ctx)
-}
-
-// observeDeployment looks at what the release depends on, and at what it made.
-func (p *pass) observeDeployment(ctx context.Context) error {
-	if err := p.loadDeployed(ctx); err != nil {
-		return err
-	}
-	var noted, attempted []lookup.Read
-	if note := p.history.LatestNote(); note != nil && !p.facts.outdated {
-		noted = note.Reads
-	}
-	if failed := p.memory.setbacks[stepDeploy]; failed != nil {
-		attempted = failed.reads
-	}
-	p.declareInterests(slices.Concat(noted, attempted))
-	if p.readsChanged(ctx, noted) {
-		p.facts.outdated, p.onlyLookups = true, !p.facts.superseded
-	}
-	if p.onlyLookups && p.memory.churn.isOn() && !p.passed(p.memory.churn.until) {
-		p.facts.backingOff, p.churning = append(p.facts.backingOff, stepDeploy), true
-	}
-	if p.readsChanged(ctx, attempted) {
-		delete(p.memory.setbacks, stepDeploy)
-	}
-	if p.memory.deployed == nil {
-		return nil
-	}
-	p.facts.marksStale = p.marksAreStale()
-	return p.observeChildren(ctx)
-}
-
-func (p *pass) loadDeployed(ctx context.Context) error {
-	record := p.history.Deployed()
-	if record == nil {
-		p.memory.setDeployed(nil)
-		return nil
-	}
-	if p.memory.deployed != nil && p.memory.deployed.Record == record.UID {
-		return nil
-	}
-	revision, err := p.releases.Load(ctx, p.owner, record)
-	if err == nil {
-		p.memory.setDeployed(revision)
-	}
-	return err
-}
-
-func (p *pass) declareInterests(reads []lookup.Read) {
-	topics := []lookup.Topic{releaseTopic(p.owner.Release)}
+func (o *observer) subscribe(s subject, reads []lookup.Read) {
+	topics := []lookup.Topic{releaseTopic(s.desired.Identity.Release)}
 	for _, read := range reads {
 		topics = append(topics, read.Topic())
 	}
-	if p.memory.deployed != nil {
-		for _, obj := range p.memory.deployed.Objects {
+	if s.cache.deployed != nil {
+		for _, obj := range s.cache.deployed.Objects {
 			if obj.PodTemplate != "" {
 				topics = append(topics, autoscalerTopic(obj.Ref))
 			}
 		}
 	}
-	p.interests.set(keyOf(p.resource), topics)
+	o.subscriptions.set(keyOf(s.resource), topics)
 }
 
-func (p *pass) readsChanged(ctx context.Context, reads []lookup.Read) bool {
-	verdict, err := p.lookups.Check(ctx, p.owner, reads, p.memory.lookups, p.poll)
+func (o *observer) readsChanged(ctx context.Context, s subject, seen *observed, reads []lookup.Read) bool {
+	verdict, err := o.lookups.Check(ctx, s.desired.Identity, reads, s.cache.lookups, seen.isPollDue)
 	if err != nil {
-		p.lookupError = err
-		p.wakeAt(p.now.Add(lookupRetry))
+		seen.lookupError = err
+		seen.timer.Await(s.now.Add(lookupRetry))
 	}
 	if verdict.Unwatched {
-		p.pollLater()
+		seen.timer.Await(seen.nextPoll)
 	}
 	return verdict.Changed
 }
 
-// observeSetbacks drops the failures that no longer apply, and notes which steps have to wait.
-func (p *pass) observeSetbacks() {
-	wanted := wanted(p.facts)
-	isBusy := p.facts.running != "" || p.facts.locked || p.facts.paused
-	for s, failed := range p.memory.setbacks {
-		switch {
-		case failed.circumstances != p.circumstances || failed.isOvertakenBy(p.APIs.Snapshot()),
-			!isBusy && !slices.Contains(wanted, s),
-			s == stepUninstall && release.Holds(failed.problem) && len(p.history) == 0:
-			delete(p.memory.setbacks, s)
-		case s == stepUninstall && release.Holds(failed.problem), !p.passed(failed.until):
-			p.facts.backingOff = append(p.facts.backingOff, s)
+// apiListMemo is the last answer of Chart.ListDiffers, which searches the whole chart.
+type apiListMemo struct {
+	apis           *discovery.Snapshot
+	inputs, listed string
+	differs        bool
+}
+
+func (o *observer) capabilitiesChanged(s subject, seen *observed, note *record.Note) bool {
+	if note.AwaitsAPI() && o.apis.IsUnwatched() {
+		if seen.timer.Await(seen.nextPoll); seen.isPollDue {
+			_ = o.apis.Refresh(s.desired.Controls.Period / 2) // If this fails, the next period looks again.
+		}
+	}
+	apis, memo := o.apis.Snapshot(), &s.cache.apiList
+	if memo.apis != apis || memo.inputs != note.Inputs || memo.listed != note.Listed {
+		*memo = apiListMemo{apis, note.Inputs, note.Listed, s.desired.Chart.ListDiffers(note.Capabilities, apis, s.desired.Values.JSON)}
+	}
+	return memo.differs || note.AnswersDiffer(apis)
+}
+
+// observeUpkeep looks at what keeps the release in order, and a later deletion right.
+func (o *observer) observeUpkeep(s subject, seen *observed) {
+	owner := s.desired.Identity
+	seen.Resource.FinalizerOutdated = !wantedProtection(o.watch.Finalizer, s, seen.history, inventoryOf(s.resource)).isOn(s.resource) || hasFormerEntries(s, seen.history)
+	seen.Release.Referenced = len(seen.referenced) > 0 || owner.Orphan && seen.history.IsReferenced(owner)
+	seen.Release.HistoryOutdated = seen.history.NeedsCompaction(owner, o.watch.MaxHistory, s.cache.lastHealthy)
+	// A hold of 0.1.0 learns its digests while they are known, and gets the copy that survives helm test.
+	if note := seen.history.LatestNote(); note.Held() && note.Values == "" && note.Inputs == s.desired.Values.WithChart {
+		seen.amend(func(note *record.Note) { note.Chart, note.Values = s.desired.Chart.Digest, s.desired.Values.Digest })
+	}
+	seen.Release.NoteOutdated = seen.amended != nil
+}
+
+// amend asks for a change to the latest note, if there is one.
+func (seen *observed) amend(change func(*record.Note)) {
+	if note := seen.history.LatestNote(); seen.amended == nil && note != nil {
+		seen.amended = new(*note)
+	}
+	if seen.amended != nil {
+		change(seen.amended)
+	}
+}
+
+// observeProcess adds what this process is doing, and the failures that still apply.
+func (o *observer) observeProcess(s subject, seen *observed) {
+	if running := s.cache.running; running != nil {
+		seen.Running = plan.Running{Step: running.step, Outdated: running.fingerprint != s.fingerprint}
+	}
+	if s.cache.uninstalled {
+		seen.Release.State = plan.Uninstalled
+	}
+	seen.Retries = map[plan.Step]plan.Retry{}
+	for step, failed := range s.cache.retries {
+		// The note holds the failure of a delete hook, for as long as there is a record.
+		if failed.fingerprint != s.fingerprint || failed.isOvertakenBy(o.apis.Snapshot()) || step == plan.Uninstall && failed.Problem.Reason == status.HookFailed {
+			delete(s.cache.retries, step)
+		} else {
+			seen.Retries[step] = failed.Retry
 		}
 	}
 }

@@ -4,20 +4,24 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
+	"github.com/tidwall/gjson"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
-	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/release/health"
+	"example.com/webapp-operator/internal/release/hook"
+	"example.com/webapp-operator/internal/resource/plan"
 )
 
 const (
@@ -29,59 +33,67 @@ const (
 	unwatchedHookPoll = 5 * time.Second
 )
 
-// podProbe watches the pods of one workload or Job while there is a reason to.
-type podProbe struct {
+// podObserver asks pods why their workload or hook is not well. They only add detail, so an operator that may not read them goes on without.
+type podObserver struct {
+	// lifetime is that of the watches, which outlast a pass.
+	lifetime  context.Context
+	client    child.Client
+	wake      func(types.NamespacedName)
+	forbidden sync.Once
+}
+
+// podCache watches the pods of one workload or Job while there is a reason to.
+type podCache struct {
 	owner types.UID
-	// next is when to open the watch.
-	next      time.Time
+	// openAt is when to open the watch.
+	openAt    time.Time
 	watch     *health.PodWatch
 	forbidden bool
 }
 
-func (probe *podProbe) stop() {
-	if probe.watch != nil {
-		probe.watch.Close()
+func (c *podCache) stop() {
+	if c.watch != nil {
+		c.watch.Close()
 	}
-	*probe = podProbe{}
+	*c = podCache{}
 }
 
-// podsOf returns the pods, and false while they are not known. Pods only add
-// detail, so an operator that may not read them goes on without.
-func (p *pass) podsOf(probe *podProbe, query health.PodQuery) ([]corev1.Pod, bool) {
-	if probe.owner != query.Owner {
-		probe.stop()
-		probe.owner, probe.next = query.Owner, p.now.Add(podGrace)
+// podsOf returns the pods, and false while they are not known.
+func (o *podObserver) podsOf(s subject, cached *podCache, query health.PodQuery, timer *plan.Timer) ([]corev1.Pod, bool) {
+	if cached.owner != query.Owner {
+		cached.stop()
+		cached.owner, cached.openAt = query.Owner, s.now.Add(podGrace)
 	}
-	if probe.watch == nil && p.passed(probe.next) {
-		r, key := p.Reconciler, keyOf(p.resource)
+	if cached.watch == nil && timer.Passed(cached.openAt) {
+		key := keyOf(s.resource)
 		var err error
-		probe.watch, err = health.WatchPods(p.lifetime, p.Source, query, func() { r.enqueue(key, priorityChange) })
-		if probe.forbidden = apierrors.IsForbidden(err); probe.forbidden {
-			probe.next = p.now.Add(maxBackoff)
-			p.podsForbidden.Do(func() {
-				p.log.Info("Cannot watch pods, so status will not say why one is unwell", "cause", err.Error())
+		cached.watch, err = health.WatchPods(o.lifetime, o.client.Source, query, func() { o.wake(key) })
+		if cached.forbidden = apierrors.IsForbidden(err); cached.forbidden {
+			cached.openAt = s.now.Add(plan.MaxBackoff)
+			o.forbidden.Do(func() {
+				logr.FromContextOrDiscard(o.lifetime).Info("Cannot watch pods, so status will not say why one is unwell", "cause", err.Error())
 			})
 		} else if err != nil {
-			probe.next = p.now.Add(podGrace)
-			p.wakeAt(probe.next)
+			cached.openAt = s.now.Add(podGrace)
+			timer.Await(cached.openAt)
 		}
 	}
-	if probe.watch == nil {
+	if cached.watch == nil {
 		return nil, false
 	}
-	pods, err := probe.watch.Pods(query)
+	pods, err := cached.watch.Pods(query)
 	return pods, err == nil
 }
 
 // diagnose returns a child's health, with the cause that its pods give.
-func (p *pass) diagnose(ctx context.Context, state *childState) health.Child {
-	verdict := state.health
+func (o *podObserver) diagnose(ctx context.Context, s subject, cached *childCache, timer *plan.Timer) health.Child {
+	verdict := cached.health
 	if verdict.Problem == nil {
-		state.pods.stop()
+		cached.pods.stop()
 	} else if w := verdict.Workload; w != nil && w.Pods != nil {
-		pods, _ := p.podsOf(&state.pods, *w.Pods)
-		verdict.Problem = health.Worse(verdict.Problem, p.examine(ctx, pods, w.ProbeHint))
-		if rejection := state.pods.rejection(w); rejection != "" {
+		pods, _ := o.podsOf(s, &cached.pods, *w.Pods, timer)
+		verdict.Problem = health.Worse(verdict.Problem, o.examine(ctx, s, pods, w.ProbeHint, timer))
+		if rejection := cached.pods.rejection(w); rejection != "" {
 			verdict.Problem = status.Failing(status.PodsRejected, "%s cannot create pods: %s", w.Ref, rejection)
 		}
 	}
@@ -89,37 +101,37 @@ func (p *pass) diagnose(ctx context.Context, state *childState) health.Child {
 }
 
 // rejection prefers the ReplicaSet's word, since a Deployment keeps the first message that it copied.
-func (probe *podProbe) rejection(w *health.Workload) string {
+func (c *podCache) rejection(w *health.Workload) string {
 	switch {
-	case probe.watch != nil:
-		return probe.watch.Rejection(*w.Pods)
-	case probe.forbidden:
+	case c.watch != nil:
+		return c.watch.Rejection(*w.Pods)
+	case c.forbidden:
 		return w.Rejection
 	}
 	return ""
 }
 
-func (p *pass) examine(ctx context.Context, pods []corev1.Pod, probeHint string) *status.Problem {
+func (o *podObserver) examine(ctx context.Context, s subject, pods []corev1.Pod, probeHint string, timer *plan.Timer) *status.Problem {
 	lacks := map[string]string{}
 	examination := health.Examination{
-		Now: p.now, ProbeHint: probeHint,
-		WasCrashLooping: p.memory.status.Ready().Reason == string(status.CrashLooping),
+		Now: s.now, ProbeHint: probeHint,
+		WasCrashLooping: s.cache.written.Ready().Reason == string(status.CrashLooping),
 		Lacks: func(namespace string, need health.Need) string {
 			key := fmt.Sprint(need)
 			if _, asked := lacks[key]; !asked {
-				lacks[key] = p.lackOf(ctx, namespace, need)
+				lacks[key] = o.lackOf(ctx, namespace, need)
 			}
 			return lacks[key]
 		},
 	}
 	problem := examination.Diagnose(pods)
-	p.wakeAt(examination.Again)
+	timer.Await(examination.Again)
 	return problem
 }
 
-func (p *pass) lackOf(ctx context.Context, namespace string, need health.Need) string {
+func (o *podObserver) lackOf(ctx context.Context, namespace string, need health.Need) string {
 	ref := manifest.Ref{APIVersion: "v1", Kind: need.Kind, Namespace: namespace, Name: need.Name}
-	live, err := p.children.Get(ctx, ref)
+	live, err := o.client.Get(ctx, ref)
 	if err != nil {
 		return ""
 	}
@@ -127,9 +139,7 @@ func (p *pass) lackOf(ctx context.Context, namespace string, need health.Need) s
 		return ref.String() + " does not exist"
 	}
 	for _, item := range need.Keys {
-		_, inData, _ := unstructured.NestedFieldNoCopy(live.Object, "data", item.Key)
-		_, inBinaryData, _ := unstructured.NestedFieldNoCopy(live.Object, "binaryData", item.Key)
-		if !inData && !inBinaryData {
+		if key := gjson.Escape(item.Key); !gjson.GetBytes(live.JSON, "data."+key).Exists() && !gjson.GetBytes(live.JSON, "binaryData."+key).Exists() {
 			return ref.String() + " has no key " + item.Key
 		}
 	}
@@ -138,49 +148,43 @@ func (p *pass) lackOf(ctx context.Context, namespace string, need health.Need) s
 
 // observeHook looks at the hook that a locked record waits for. It makes no
 // difference whether the action is still running here or died with an earlier process.
-func (p *pass) observeHook(ctx context.Context) error {
-	note := p.history.LatestNote()
-	if !p.facts.locked || note == nil || note.Hook == nil {
-		p.memory.hookPods.stop()
+func (o *childObserver) observeHook(ctx context.Context, s subject, seen *observed) (err error) {
+	note := seen.history.LatestNote()
+	if seen.Release.State != plan.Locked || note == nil || note.Hook == nil {
+		s.cache.hookPods.stop()
 		return nil
 	}
 	ref := note.Hook.Ref
-	live, err := p.liveHook(ctx, ref)
+	live, watched := o.client.Mirrored(ref)
+	if !watched {
+		seen.timer.Await(s.now.Add(unwatchedHookPoll))
+		live, err = o.client.Get(ctx, ref)
+	}
 	if err != nil || live == nil {
 		return err
 	}
-	if progress := release.ProgressOf(live, p.watch.HookTimeout); progress.Finished || p.passed(progress.Deadline) {
-		return nil
-	}
-	p.facts.hook = hookWorking
-	p.hookProblem = status.Waiting(status.HookRunning, "Waiting for hook %s. See: %s", ref, release.LogsCommand(ref))
-	pods, known := p.hookPods(ref, live)
-	if !known || health.IsWorking(pods) {
-		return nil
-	}
-	if cause := p.examine(ctx, pods, ""); cause != nil && cause.Reason != status.CrashLooping {
-		p.facts.hook = hookStuck
-		p.hookProblem = &status.Problem{Reason: cause.Reason, Message: fmt.Sprintf("Hook %s: %s", ref, cause.Message), Stalled: cause.Stalled}
-	} else if len(pods) == 0 && p.passed(live.CreationTimestamp.Add(podlessGrace)) {
-		p.facts.hook = hookStuck
-		p.hookProblem = status.Waiting(status.HookRunning, "Hook %s has no pod. See: kubectl describe job -n %s %s", ref, ref.Namespace, ref.Name)
+	if progress := hook.ProgressOf(live, o.hookTimeout); !progress.Finished && !seen.timer.Passed(progress.Deadline) {
+		seen.Release.Hook = o.pods.diagnoseHook(ctx, s, ref, live, &seen.timer)
 	}
 	return nil
 }
 
-func (p *pass) liveHook(ctx context.Context, ref manifest.Ref) (*mirror.Object, error) {
-	if stream, _ := p.children.Stream(ref); stream != nil {
-		return stream.Get(ref.Namespace, ref.Name), nil
+func (o *podObserver) diagnoseHook(ctx context.Context, s subject, ref manifest.Ref, live *mirror.Object, timer *plan.Timer) plan.Hook {
+	working := plan.Hook{State: plan.HookWorking, Problem: status.Waiting(status.HookRunning, "Waiting for hook %s. See: %s", ref, hook.LogsCommand(ref))}
+	pods := make([]corev1.Pod, 1)
+	known := ref.Kind == "Pod" && json.Unmarshal(live.JSON, &pods[0]) == nil
+	if ref.Kind == "Job" {
+		selector := labels.Set{batchv1.ControllerUidLabel: string(live.UID)}.AsSelector()
+		pods, known = o.podsOf(s, &s.cache.hookPods, health.PodQuery{Namespace: ref.Namespace, Selector: selector, Owner: live.UID}, timer)
 	}
-	p.wakeAt(p.now.Add(unwatchedHookPoll))
-	return p.children.Read(ctx, ref)
-}
-
-func (p *pass) hookPods(ref manifest.Ref, live *mirror.Object) ([]corev1.Pod, bool) {
-	if ref.Kind == "Pod" {
-		pods := make([]corev1.Pod, 1)
-		return pods, json.Unmarshal(live.JSON, &pods[0]) == nil
+	if !known || health.IsWorking(pods) {
+		return working
 	}
-	selector := labels.Set{batchv1.ControllerUidLabel: string(live.UID)}.AsSelector()
-	return p.podsOf(&p.memory.hookPods, health.PodQuery{Namespace: ref.Namespace, Selector: selector, Owner: live.UID})
+	if cause := o.examine(ctx, s, pods, "", timer); cause != nil && cause.Reason != status.CrashLooping {
+		return plan.Hook{State: plan.HookStuck, Problem: &status.Problem{Reason: cause.Reason, Message: fmt.Sprintf("Hook %s: %s", ref, cause.Message), Stalled: cause.Stalled}}
+	}
+	if len(pods) == 0 && timer.Passed(live.CreationTimestamp.Add(podlessGrace)) {
+		return plan.Hook{State: plan.HookStuck, Problem: status.Waiting(status.HookRunning, "Hook %s has no pod. See: kubectl describe job -n %s %s", ref, ref.Namespace, ref.Name)}
+	}
+	return working
 }

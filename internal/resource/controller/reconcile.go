@@ -5,58 +5,77 @@ import (
 	"errors"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/release/record"
+	"example.com/webapp-operator/internal/resource/plan"
 )
 
 const (
 	// maxSteps bounds a pass, so that one resource cannot keep a worker.
 	maxSteps = 8
-	// staleRetry is how long to wait for a mirror to catch up, should no event come.
-	staleRetry = 250 * time.Millisecond
+	// catchUp is how long to wait for a mirror that is behind the cluster, should no event come.
+	catchUp = 250 * time.Millisecond
 )
 
 // Reconcile makes one pass over a resource.
 func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	wake, err := r.converge(ctx, req.NamespacedName)
+	wakeAt, err := r.pass(ctx, req.NamespacedName)
 	switch {
 	case ctx.Err() != nil:
 		return reconcile.Result{}, nil
-	case errors.Is(err, release.ErrStale):
-		return reconcile.Result{RequeueAfter: staleRetry}, nil
-	case err != nil || wake.IsZero():
+	case errors.Is(err, record.ErrStale):
+		return reconcile.Result{RequeueAfter: catchUp}, nil
+	case err != nil || wakeAt.IsZero():
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: max(time.Until(wake), time.Millisecond), Priority: new(priorityChange)}, nil
+	return reconcile.Result{RequeueAfter: max(wakeAt.Sub(r.Clock.Now()), time.Millisecond), Priority: new(priorityChange)}, nil
 }
 
-// converge takes steps until none is left. It returns when to look again, if ever.
-func (r *Reconciler) converge(ctx context.Context, key types.NamespacedName) (wake time.Time, err error) {
+// pass observes, decides and acts until no step is left, and then reports. It returns when to look again, if ever.
+func (r *Reconciler) pass(ctx context.Context, key types.NamespacedName) (wakeAt time.Time, err error) {
 	for steps := 0; ; steps++ {
-		resource, stream := r.resource(key)
+		resource, stream := r.resources.get(key)
 		if resource == nil {
 			r.forget(key)
 			return time.Time{}, r.sweepVanished(ctx, key, stream)
 		}
-		p := r.newPass(resource, stream)
-		if err := p.collect(ctx); err != nil {
+		s := r.subjectOf(resource, stream)
+		if err := r.actor.collect(ctx, s); err != nil {
 			return time.Time{}, err
 		}
-		if err := p.observe(ctx); err != nil {
-			return time.Time{}, p.reportUnobservable(ctx, err)
+		seen, err := r.observer.observe(ctx, s)
+		if err != nil {
+			return time.Time{}, r.reporter.reportUnobservable(ctx, s, err)
 		}
-		next := plan(p.facts)
-		if next != stepRest && steps == maxSteps {
-			p.wakeAt(p.now.Add(staleRetry))
-			next = stepRest
+		decision := plan.Decide(seen.Observation, s.now)
+		s.cache.keepRetriesOf(decision.Wanted)
+		if decision.Step == plan.Rest {
+			return decision.WakeAt, r.reporter.report(ctx, s, seen, decision)
 		}
-		if next == stepRest {
-			return p.wake, p.report(ctx)
+		if steps == maxSteps {
+			return s.now.Add(catchUp), r.reporter.report(ctx, s, seen, decision)
 		}
-		if err := p.act(ctx, next); err != nil {
+		logr.FromContextOrDiscard(ctx).V(1).Info("Taking a step", "state", seen.Release.State, "step", decision.Step)
+		if err := r.actor.act(ctx, s, seen, decision); err != nil {
 			return time.Time{}, err
 		}
 	}
+}
+
+// failedPasses applies the retry policy to a pass that could not observe, or could not write the status.
+type failedPasses struct {
+	workqueue.TypedRateLimiter[reconcile.Request]
+}
+
+func (f failedPasses) When(request reconcile.Request) time.Duration {
+	f.TypedRateLimiter.When(request) // It only counts.
+	// One request that goes wrong is common, and gets its second try at once.
+	if failures := f.NumRequeues(request); failures > 1 {
+		return plan.Backoff(failures - 1)
+	}
+	return catchUp
 }

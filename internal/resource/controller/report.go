@@ -4,146 +4,94 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
-	"example.com/webapp-operator/internal/base/annotation"
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"example.com/webapp-operator/internal/base/status"
-	"example.com/webapp-operator/internal/cluster/manifest"
-	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/cluster/child"
+	"example.com/webapp-operator/internal/release/hook"
+	"example.com/webapp-operator/internal/release/record"
+	"example.com/webapp-operator/internal/resource/metrics"
+	"example.com/webapp-operator/internal/resource/plan"
 )
 
-// report derives the status from the pass, and writes it if it has changed.
-func (p *pass) report(ctx context.Context) error {
-	f := p.facts
-	if f.deleting && !f.hasFinalizer && !f.cleanedUp {
+// reporter derives a resource's whole status from an observation and its decision, and writes it if it has changed.
+type reporter struct {
+	children child.Client
+	events   events
+	metrics  metrics.Kind
+}
+
+func (r reporter) report(ctx context.Context, s subject, seen *observed, d plan.Decision) error {
+	facts := status.Facts{
+		Generation: s.resource.Generation, Now: s.now, Paused: seen.Resource.Paused,
+		Problem: r.withLiveHints(d.Reason), ReleaseError: d.ReleaseError, Irreconcilable: d.Irreconcilable,
+		Workload: seen.health.Primary.Status, Available: seen.health.Serving, LastHealthyRevision: s.cache.lastHealthy,
+	}
+	if seen.lookupError != nil {
+		facts.Irreconcilable = cmp.Or(facts.Irreconcilable, seen.lookupError.Error())
+	}
+	if len(seen.lasting) > 0 {
+		facts.Drifted = "These fields differ from the manifest, and the cluster does not let them be restored. " + strings.Join(seen.lasting, "; ")
+	}
+	describeRelease(s, seen, &facts)
+
+	note := seen.history.LatestNote()
+	isRetry := note != nil && note.Retries > 0 && seen.Release.State != plan.InSync
+	err := r.write(ctx, s, status.Derive(facts, s.cache.written.Status), isRetry)
+	if isTooLarge(err) && facts.Release != nil && facts.Release.Manifest != "" {
+		// The cluster's own limit is lower than the usual one.
+		s.cache.manifest = statusManifest{tooLarge: true}
+		return r.report(ctx, s, seen, d)
+	}
+	return err
+}
+
+// describeRelease adds the revision that is deployed.
+func describeRelease(s subject, seen *observed, facts *status.Facts) {
+	previous, stored := s.cache.written.Status, seen.history.Deployed()
+	wasDeployed := meta.FindStatusCondition(previous.Conditions, status.ConditionDeployed)
+	switch {
+	case seen.Resource.Deleting && len(seen.history) == 0 && (seen.Release.State == plan.Uninstalled || !seen.Resource.HasFinalizer):
+		facts.Uninstalled = wasDeployed != nil
+	case s.cache.deployed != nil && stored != nil:
+		facts.Release = &status.Release{Name: s.desired.Identity.Release.Name, Revision: s.cache.deployed.Number}
+		facts.Release.Manifest, facts.ManifestTooLarge = s.cache.manifest.within(maxResourceBytes - s.cache.written.sizeWithoutStatus)
+		facts.Upgraded = stored.Revision > 1 && (stored.Note == nil || stored.Note.Action != record.Install)
+	case seen.Resource.Deleting, seen.Release.State == plan.Foreign && seen.Resource.HasFinalizer:
+		// What status says may be the last trace of the release, by which it is uninstalled or recognised.
+		facts.Release, facts.Upgraded = previous.DeployedRelease, wasDeployed != nil && wasDeployed.Reason == status.UpgradeSuccessful
+	}
+}
+
+// withLiveHints takes out of a stored message the pointer to a log that has since gone.
+func (r reporter) withLiveHints(problem *status.Problem) *status.Problem {
+	if problem == nil {
 		return nil
 	}
-	found := status.Facts{
-		Generation: p.resource.Generation, Now: p.now, Paused: f.paused,
-		Workload: p.health.Primary.Status, Available: p.health.Serving,
-		LastHealthyRevision: p.memory.lastHealthy, Uninstalled: f.cleanedUp && !f.orphan,
+	isGone := problem.Reason == status.RolledBack
+	if ref, found := hook.LogSubject(problem.Message); found {
+		live, watched := r.children.Mirrored(ref)
+		isGone = watched && live == nil
 	}
-	if deployed := p.memory.deployed; deployed != nil && p.history.Deployed() != nil {
-		found.Release = &status.Release{Name: p.owner.Release.Name, Revision: deployed.Number, Manifest: deployed.Manifest}
-		note := p.history.Deployed().Note
-		found.Upgraded = deployed.Number > 1 && (note == nil || note.Action != release.Install)
+	if !isGone {
+		return problem
 	}
-	if f.deleting {
-		found.Problem, found.ReleaseError = p.deletionProblem()
-	} else if found.Problem, found.ReleaseError = p.releaseProblem(); found.Problem == nil {
-		found.Problem = p.childProblem()
-	}
-	if p.driftProblem != nil && p.driftProblem.Stalled {
-		found.Irreconcilable = p.driftProblem.Message
-	} else if failed := cmp.Or(p.memory.setbacks[stepMark], p.memory.setbacks[stepTidy]); failed != nil {
-		found.Irreconcilable = failed.problem.Message
-	} else if p.lookupError != nil {
-		found.Irreconcilable = p.lookupError.Error()
-	}
-	return p.writeStatus(ctx, status.Derive(found, p.memory.status))
+	return &status.Problem{Reason: problem.Reason, Message: status.WithoutLogHint(problem.Message), Stalled: problem.Stalled}
 }
 
 // reportUnobservable says that the state of the release is not known, and returns the cause.
-func (p *pass) reportUnobservable(ctx context.Context, cause error) error {
-	if errors.Is(cause, release.ErrStale) || ctx.Err() != nil {
+func (r reporter) reportUnobservable(ctx context.Context, s subject, cause error) error {
+	if errors.Is(cause, record.ErrStale) || ctx.Err() != nil {
 		return cause
 	}
-	previous, problem := p.memory.status, status.ProblemOf(cause)
+	previous, problem := s.cache.written.Status, status.ProblemOf(cause)
 	// This often fails for the same cause, which is the one worth telling.
-	_ = p.writeStatus(ctx, status.Derive(status.Facts{
-		Generation: p.resource.Generation, Now: p.now, Paused: p.controls.Paused, Problem: problem, Irreconcilable: problem.Message,
+	_ = r.write(ctx, s, status.Derive(status.Facts{
+		Generation: s.resource.Generation, Now: s.now, Paused: s.desired.Controls.Paused, Problem: problem, Irreconcilable: problem.Message,
 		Workload: previous.Workload, Available: previous.ReadyReplicas > 0,
-		Release: previous.DeployedRelease, LastHealthyRevision: p.memory.lastHealthy,
-	}, previous))
+		Release: previous.DeployedRelease, LastHealthyRevision: s.cache.lastHealthy,
+	}, previous), false)
 	return cause
-}
-
-func (p *pass) deletionProblem() (problem *status.Problem, releaseError string) {
-	setbacks := p.memory.setbacks
-	if failed := cmp.Or(setbacks[stepUninstall], setbacks[stepOrphan], setbacks[stepUnlock], setbacks[stepLetGo]); failed != nil && p.hookProblem == nil {
-		return status.Failing(status.UninstallFailed, "%s", failed.problem.Message), status.UninstallError
-	}
-	if p.facts.lockedByOther {
-		return p.busy(), ""
-	}
-	return cmp.Or(p.hookProblem, status.Waiting(status.Uninstalling, "The resource is being deleted")), ""
-}
-
-// releaseProblem returns why this generation is not the deployed one. That outranks anything the children say.
-func (p *pass) releaseProblem() (problem *status.Problem, releaseError string) {
-	f := p.facts
-	releaseError = status.UpgradeError
-	if p.history.NextAction() == release.Install || f.ownership != release.Ours {
-		releaseError = status.InstallError
-	}
-	switch failure := p.failure(); {
-	case p.refusal != nil:
-		return p.refusal, ""
-	case f.ownership == release.Predecessor:
-		return status.Waiting(status.ReleaseBusy, "Waiting for the release of an earlier %s of this name to be removed", p.watch.GVK.Kind), ""
-	case f.ownership == release.Foreign && (!f.adopt || !f.lockedByOther):
-		return cmp.Or(failure, p.foreignRelease()), releaseError
-	case f.lockedByOther:
-		return p.busy(), ""
-	case p.hookProblem != nil:
-		return p.withServing(p.hookProblem), ""
-	case failure != nil:
-		return failure, releaseError
-	case !f.outdated && !f.unfinished:
-		return nil, ""
-	case p.churning:
-		return status.Waiting(status.Progressing, "What the chart looks up keeps changing, so upgrades are backing off"), ""
-	case f.paused:
-		return status.Waiting(status.Paused, "The release is not up to date, and will not be while %s is set", annotation.Paused), ""
-	}
-	return status.Waiting(status.Progressing, "The release is being deployed"), ""
-}
-
-// failure returns why the newest attempt at the present inputs failed, if it did.
-func (p *pass) failure() *status.Problem {
-	setbacks := p.memory.setbacks
-	var failure *status.Problem
-	if failed := cmp.Or(setbacks[stepAdopt], setbacks[stepUnlock], setbacks[stepDeploy]); failed != nil {
-		failure = failed.problem
-	} else if note := p.history.LatestNote(); note != nil && p.facts.ownership == release.Ours && !p.facts.outdated && !p.facts.superseded {
-		failure = note.Failure
-	}
-	if undoing := setbacks[stepRollback]; undoing != nil {
-		cause := cmp.Or(failure, p.health.Problem, undoing.problem)
-		return status.Failing(status.ReleaseFailed, "The rollback failed: %s. Its cause: %s", undoing.problem.Message, cause.Message)
-	}
-	return failure
-}
-
-func (p *pass) foreignRelease() *status.Problem {
-	if other := manifest.DescribeOwner(p.history.Latest()); other != "" {
-		return status.Failing(status.NameConflict, "Helm release %s already exists and belongs to %s", p.owner.Release.Name, other)
-	}
-	return status.Failing(status.NameConflict, `Helm release %s already exists and belongs to no resource. To take it over, set the annotation %s to "true"`,
-		p.owner.Release.Name, annotation.Adopt)
-}
-
-func (p *pass) busy() *status.Problem {
-	latest := p.history.Latest()
-	return status.Waiting(status.ReleaseBusy, "Someone else is working on the release: revision %d is %s", latest.Revision, latest.Status)
-}
-
-func (p *pass) childProblem() *status.Problem {
-	problem := p.health.Problem
-	switch {
-	case p.driftProblem != nil:
-		return p.driftProblem
-	case problem == nil && p.health.Primary.Stopped:
-		return status.Waiting(status.Stopped, "%s is stopped", p.health.Primary.Ref)
-	}
-	return p.withServing(problem)
-}
-
-func (p *pass) withServing(problem *status.Problem) *status.Problem {
-	switch {
-	case problem == nil || problem.Reason != status.ImagePullFailed:
-		return problem
-	case p.health.Serving:
-		return status.Failing(problem.Reason, "%s. The old pods are still serving", problem.Message)
-	}
-	return status.Failing(problem.Reason, "%s. No pod is serving", problem.Message)
 }

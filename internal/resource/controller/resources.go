@@ -3,8 +3,13 @@ package controller
 import (
 	"context"
 	"maps"
+	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -13,10 +18,27 @@ import (
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/mirror"
+	"example.com/webapp-operator/internal/release/record"
 )
 
 // waitingPoll is how often to look for a CRD or a right that the controller cannot start without.
 const waitingPoll = 2 * time.Second
+
+// resources mirrors the custom resources of one watch.
+type resources struct {
+	source   mirror.Source
+	apis     *discovery.Cache
+	gvk      schema.GroupVersionKind
+	selector labels.Selector
+	// namespaces is empty for all of them.
+	namespaces []string
+	log        logr.Logger
+	onChange   mirror.Handler
+	enqueue    func(key types.NamespacedName, priority int)
+
+	mu      sync.Mutex
+	streams map[string]resourceStream
+}
 
 // resourceStream is the resources of the watch in one namespace, or in all.
 type resourceStream struct {
@@ -38,50 +60,59 @@ func (s resourceStream) write(ctx context.Context, request *rest.Request, conten
 	return answer, err
 }
 
-// watchResources waits for the kind to be served, and mirrors it in each watched namespace.
-func (r *Reconciler) watchResources(ctx context.Context) {
+// confirmAlive asks the API server whether the resource is still there and not being deleted. If not, the error is record.ErrStale.
+func (s resourceStream) confirmAlive(ctx context.Context, resource *mirror.Object) error {
+	live, err := s.source.Metadata.Resource(s.served).Namespace(resource.Namespace).Get(ctx, resource.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || err == nil && (live.UID != resource.UID || live.DeletionTimestamp != nil) {
+		return record.ErrStale
+	}
+	return err
+}
+
+// watch waits for the kind to be served, and mirrors it in each watched namespace.
+func (r *resources) watch(ctx context.Context) {
 	var served discovery.Resource
 	found := r.persist(ctx, "Waiting for the CRD to be installed", func() (err error) {
-		if served, err = r.APIs.Snapshot().Resource(r.watch.GVK); err != nil && r.APIs.Refresh(waitingPoll/2) == nil {
-			served, err = r.APIs.Snapshot().Resource(r.watch.GVK)
+		if served, err = r.apis.Snapshot().Resource(r.gvk); err != nil && r.apis.Refresh(waitingPoll/2) == nil {
+			served, err = r.apis.Snapshot().Resource(r.gvk)
 		}
 		return err
 	})
 	if !found {
 		return
 	}
-	namespaces := r.Namespaces
+	namespaces := r.namespaces
 	if len(namespaces) == 0 || !served.Namespaced {
 		namespaces = []string{""}
 	}
 	for _, namespace := range namespaces {
-		go r.persist(ctx, "Waiting until the resources can be watched", func() error { return r.openResources(ctx, served, namespace) })
+		go r.persist(ctx, "Waiting until the resources can be watched", func() error { return r.open(ctx, served, namespace) })
 	}
 }
 
 // persist tries until it succeeds or ctx ends, and says once why it is waiting.
-func (r *Reconciler) persist(ctx context.Context, message string, try func() error) bool {
+func (r *resources) persist(ctx context.Context, message string, try func() error) bool {
 	said := false
 	return wait.PollUntilContextCancel(ctx, waitingPoll, true, func(context.Context) (bool, error) {
 		err := try()
 		if err != nil && !said {
-			r.log.Info(message, "kind", r.watch.GVK.String(), "cause", err.Error())
+			r.log.Info(message, "kind", r.gvk.String(), "cause", err.Error())
 			said = true
 		}
 		return err == nil, nil
 	}) == nil
 }
 
-func (r *Reconciler) openResources(ctx context.Context, served discovery.Resource, namespace string) error {
-	query := mirror.Query{Resource: served.GroupVersionResource, Namespace: namespace, Selector: r.watch.Selector}
-	stream, err := r.Source.Open(ctx, query, r.resourceChanged)
+func (r *resources) open(ctx context.Context, served discovery.Resource, namespace string) error {
+	query := mirror.Query{Resource: served.GroupVersionResource, Namespace: namespace, Selector: r.selector}
+	stream, err := r.source.Open(ctx, query, r.onChange)
 	if err != nil {
 		return err
 	}
 	r.mu.Lock()
-	r.resources[namespace] = resourceStream{stream, r.Source, served.GroupVersionResource}
+	r.streams[namespace] = resourceStream{stream, r.source, served.GroupVersionResource}
 	r.mu.Unlock()
-	r.log.Info("Watching resources", "kind", r.watch.GVK.String(), "namespace", namespace, "chart", r.watch.Chart.Name())
+	r.log.Info("Watching resources", "kind", r.gvk.String(), "namespace", namespace)
 	for _, resource := range stream.List("") {
 		r.enqueue(keyOf(resource), priorityOnStart(resource))
 	}
@@ -90,27 +121,27 @@ func (r *Reconciler) openResources(ctx context.Context, served discovery.Resourc
 
 // priorityOnStart puts a resource that was edited while no operator ran ahead of those that only need a check.
 func priorityOnStart(resource *mirror.Object) int {
-	if stored := parseStatus(statusJSON(resource)); resource.DeletionTimestamp != nil || stored.ObservedGeneration != 0 && stored.ObservedGeneration != resource.Generation {
+	if stored := parseStatus(statusJSON(resource)); resource.DeletionTimestamp != nil || stored.ObservedGeneration > 0 && stored.ObservedGeneration != resource.Generation {
 		return priorityChange
 	}
 	return priorityBacklog
 }
 
-// resource returns a mirrored resource, or nil, and its stream.
-func (r *Reconciler) resource(key types.NamespacedName) (*mirror.Object, resourceStream) {
+// get returns a mirrored resource, or nil, and its stream.
+func (r *resources) get(key types.NamespacedName) (*mirror.Object, resourceStream) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, namespace := range []string{key.Namespace, ""} {
-		if stream, ok := r.resources[namespace]; ok {
+		if stream, ok := r.streams[namespace]; ok {
 			return stream.Get(key.Namespace, key.Name), stream
 		}
 	}
 	return nil, resourceStream{}
 }
 
-func (r *Reconciler) enqueueAll() {
+func (r *resources) enqueueAll() {
 	r.mu.Lock()
-	streams := maps.Clone(r.resources)
+	streams := maps.Clone(r.streams)
 	r.mu.Unlock()
 	for _, stream := range streams {
 		for _, resource := range stream.List("") {

@@ -3,20 +3,19 @@ package controller
 import (
 	"cmp"
 	"maps"
-	"slices"
-	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/webapp-operator/internal/cluster/child"
+	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/lookup"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
-	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/release/record"
 )
 
 // A person's edit goes ahead of changes in the cluster, and those ahead of the re-check after a start.
@@ -26,33 +25,46 @@ const (
 	priorityBacklog = -100
 )
 
-func (r *Reconciler) enqueue(key types.NamespacedName, priority int) {
-	r.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, reconcile.Request{NamespacedName: key})
+// triggers turns what the mirrors see into passes over the resources that it concerns. Its handlers run on the mirrors' goroutines.
+type triggers struct {
+	queue         priorityqueue.PriorityQueue[reconcile.Request]
+	apis          *discovery.Cache
+	gvk           schema.GroupVersionKind
+	subscriptions subscriptions
+	vanished      vanished
+	// surroundings counts the autoscalers and storage classes that came, went or changed.
+	surroundings atomic.Int64
 }
 
-func (r *Reconciler) resourceChanged(old, next *mirror.Object) {
-	r.noteVanishing(old, next)
+func (t *triggers) wake(key types.NamespacedName) { t.enqueue(key, priorityChange) }
+
+func (t *triggers) enqueue(key types.NamespacedName, priority int) {
+	t.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, reconcile.Request{NamespacedName: key})
+}
+
+func (t *triggers) resourceChanged(old, next *mirror.Object) {
+	t.vanished.note(old, next)
 	priority := priorityChange
 	if old == nil || next == nil || old.Generation != next.Generation || !maps.Equal(old.Annotations, next.Annotations) {
 		priority = priorityEdit
 	}
-	r.enqueue(keyOf(cmp.Or(next, old)), priority)
+	t.enqueue(keyOf(cmp.Or(next, old)), priority)
 }
 
 // childChanged looks at the old object too, since the change may be the loss of its marks.
-func (r *Reconciler) childChanged(_ schema.GroupResource, old, next *mirror.Object) {
-	served, _ := r.APIs.Snapshot().Resource(r.watch.GVK)
+func (t *triggers) childChanged(_ schema.GroupResource, old, next *mirror.Object) {
+	served, _ := t.apis.Snapshot().Resource(t.gvk)
 	for _, obj := range []*mirror.Object{old, next} {
 		if obj == nil {
 			continue
 		}
-		for _, owner := range manifest.OwnersOf(obj, r.watch.GVK.GroupKind(), served.Namespaced) {
-			r.enqueue(owner, priorityChange)
+		for _, owner := range manifest.OwnersOf(obj, t.gvk.GroupKind(), served.Namespaced) {
+			t.enqueue(owner, priorityChange)
 		}
 	}
 }
 
-func (r *Reconciler) autoscalerChanged(_ schema.GroupResource, old, next *mirror.Object) {
+func (t *triggers) autoscalerChanged(_ schema.GroupResource, old, next *mirror.Object) {
 	var targets []manifest.Ref
 	for _, autoscaler := range []*mirror.Object{old, next} {
 		if autoscaler != nil {
@@ -62,26 +74,26 @@ func (r *Reconciler) autoscalerChanged(_ schema.GroupResource, old, next *mirror
 	if len(targets) == 2 && targets[0] == targets[1] {
 		return
 	}
-	r.autoscalerChanges.Add(1)
+	t.surroundings.Add(1)
 	for _, target := range targets {
-		r.announce(autoscalerTopic(target))
+		t.announce(autoscalerTopic(target))
 	}
 }
 
-func (r *Reconciler) recordChanged(_ schema.GroupResource, old, next *mirror.Object) {
-	record := cmp.Or(next, old)
-	r.announce(releaseTopic(types.NamespacedName{Namespace: record.Namespace, Name: record.Labels[release.NameLabel]}))
+func (t *triggers) recordChanged(_ schema.GroupResource, old, next *mirror.Object) {
+	secret := cmp.Or(next, old)
+	t.announce(releaseTopic(types.NamespacedName{Namespace: secret.Namespace, Name: secret.Labels[record.NameLabel]}))
 }
 
-func (r *Reconciler) lookupChanged(resource schema.GroupResource, old, next *mirror.Object) {
+func (t *triggers) lookupChanged(resource schema.GroupResource, old, next *mirror.Object) {
 	for _, topic := range lookup.TopicsOf(resource, cmp.Or(next, old)) {
-		r.announce(topic)
+		t.announce(topic)
 	}
 }
 
-func (r *Reconciler) announce(topic lookup.Topic) {
-	for _, key := range r.interests.in(topic) {
-		r.enqueue(key, priorityChange)
+func (t *triggers) announce(topic lookup.Topic) {
+	for _, key := range t.subscriptions.in(topic) {
+		t.enqueue(key, priorityChange)
 	}
 }
 
@@ -93,52 +105,4 @@ func releaseTopic(name types.NamespacedName) lookup.Topic {
 
 func autoscalerTopic(target manifest.Ref) lookup.Topic {
 	return lookup.Topic{GroupResource: schema.GroupResource{Resource: "autoscaler of"}, Namespace: target.Namespace, Name: target.Name}
-}
-
-// interests says which resources to wake for objects that do not name them.
-type interests struct {
-	mu      sync.Mutex
-	byTopic map[lookup.Topic]sets.Set[types.NamespacedName]
-	byKey   map[types.NamespacedName][]lookup.Topic
-}
-
-// set replaces the topics of a resource.
-func (i *interests) set(key types.NamespacedName, topics []lookup.Topic) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	if slices.Equal(i.byKey[key], topics) {
-		return
-	}
-	if i.byKey == nil {
-		i.byTopic, i.byKey = map[lookup.Topic]sets.Set[types.NamespacedName]{}, map[types.NamespacedName][]lookup.Topic{}
-	}
-	for _, topic := range i.byKey[key] {
-		if i.byTopic[topic].Delete(key).Len() == 0 {
-			delete(i.byTopic, topic)
-		}
-	}
-	delete(i.byKey, key)
-	for _, topic := range topics {
-		if i.byTopic[topic] == nil {
-			i.byTopic[topic] = sets.Set[types.NamespacedName]{}
-		}
-		i.byTopic[topic].Insert(key)
-		i.byKey[key] = topics
-	}
-}
-
-func (i *interests) in(topic lookup.Topic) []types.NamespacedName {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	return i.byTopic[topic].UnsortedList()
-}
-
-// add gives a resource a topic beside those it has.
-func (i *interests) add(key types.NamespacedName, topic lookup.Topic) {
-	i.mu.Lock()
-	topics := i.byKey[key]
-	i.mu.Unlock()
-	if !slices.Contains(topics, topic) {
-		i.set(key, append(slices.Clone(topics), topic))
-	}
 }

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +11,7 @@ import (
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/resource/desired"
 )
 
 // mayHaveSkippedFinalizer reports whether a resource that has left the mirror may need a sweep.
@@ -23,17 +25,20 @@ func mayHaveSkippedFinalizer(last *mirror.Object) bool {
 	return err == nil && !controls.Orphan && parseStatus(statusJSON(last)).DeployedRelease == nil
 }
 
-func (r *Reconciler) noteVanishing(old, next *mirror.Object) {
+// vanished holds the last state of each resource that awaits sweepVanished.
+type vanished struct{ sync.Map }
+
+func (v *vanished) note(old, next *mirror.Object) {
 	if next != nil {
-		r.vanished.Delete(keyOf(next))
+		v.Delete(keyOf(next))
 	} else if mayHaveSkippedFinalizer(old) {
-		r.vanished.Store(keyOf(old), old)
+		v.Store(keyOf(old), old)
 	}
 }
 
 // sweepVanished deletes the inventory of a resource that went without its finalizer.
 func (r *Reconciler) sweepVanished(ctx context.Context, key types.NamespacedName, stream resourceStream) error {
-	entry, _ := r.vanished.Load(key)
+	entry, _ := r.triggers.vanished.Load(key)
 	last, found := entry.(*mirror.Object)
 	if !found {
 		return nil
@@ -41,10 +46,11 @@ func (r *Reconciler) sweepVanished(ctx context.Context, key types.NamespacedName
 	// It may only have moved to another shard.
 	_, err := r.Source.Metadata.Resource(stream.served).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		err = r.releases.Uninstall(ctx, release.Request{Owner: release.OwnerOf(r.watch, last, r.HomeNamespace())}, inventoryOf(last)).Err
+		resolved, _ := r.resolver.Resolve(last, &desired.Memo{}) // Its controls could be read when it vanished.
+		err = r.actor.releases.Uninstall(ctx, release.Request{Desired: resolved}, release.Deletion{Inventory: inventoryOf(last)}).Err
 	}
 	if err == nil {
-		r.vanished.CompareAndDelete(key, last)
+		r.triggers.vanished.CompareAndDelete(key, last)
 	}
 	return err
 }

@@ -1,0 +1,145 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/release/apply"
+	"example.com/webapp-operator/internal/release/record"
+)
+
+// ForeignRelease says why a release that is not the resource's stands in its way.
+func ForeignRelease(owner manifest.Owner, history record.History) *status.Problem {
+	if other := manifest.DescribeOwner(history.Latest()); other != "" {
+		return status.Failing(status.NameConflict, "Helm release %s already exists and belongs to %s", owner.Release.Name, other)
+	}
+	return status.Failing(status.NameConflict, `Helm release %s already exists and belongs to no resource. To take it over, set the annotation %s to "true"`,
+		owner.Release.Name, annotation.Adopt)
+}
+
+// Adopt makes a release that belongs to no resource this one's, if it is of the same chart. Without the annotation adopt,
+// the release must show that it has been the resource's all along: old versions of the SDK did not mark their records.
+// InStatus is whether the resource's status names the release. A refusal has the reason NameConflict.
+func (c *Client) Adopt(ctx context.Context, req Request, inStatus bool) Result {
+	return c.do(ctx, req, func(a *action) error {
+		latest, owner := a.History.Latest(), a.Identity
+		if manifest.DescribeOwner(latest) != "" {
+			return ForeignRelease(owner, a.History)
+		}
+		stored, err := a.load(ctx, latest)
+		if err != nil {
+			return err
+		}
+		if name := stored.body.ChartName(); name != owner.Chart {
+			return status.Failing(status.NameConflict, "Helm release %s is of chart %s, not %s, so %s cannot take it over", owner.Release.Name, name, owner.Chart, annotation.Adopt)
+		}
+		if !a.Controls.Adopt {
+			links, err := linksOf(ctx, a, stored.Objects)
+			if err != nil {
+				return err
+			}
+			if !links.referenced && (links.unreferenced || !links.marked || !inStatus) {
+				return ForeignRelease(owner, a.History)
+			}
+		}
+		return a.store.Claim(ctx)
+	})
+}
+
+// links is how a release's live objects are tied to the resource.
+type links struct {
+	// referenced is whether one has an owner reference to it. The rest then says nothing.
+	referenced bool
+	// unreferenced is whether one that could have such a reference has none, and marked whether one names the resource in annotations.
+	unreferenced, marked bool
+}
+
+func linksOf(ctx context.Context, a *action, objects []manifest.Object) (found links, err error) {
+	for _, obj := range objects {
+		live, err := a.client.Children.Get(ctx, obj.Ref)
+		switch {
+		case err != nil:
+			return found, err
+		case live == nil:
+		case a.Identity.IsReferencedBy(live):
+			return links{referenced: true}, nil
+		case a.Identity.Marks(live):
+			found.marked = true
+		case a.Identity.Reaches(obj.Ref):
+			found.unreferenced = true
+		}
+	}
+	return found, nil
+}
+
+// Disown takes the resource's owner reference off objects that are to outlive it.
+func (c *Client) Disown(ctx context.Context, req Request, refs []manifest.Ref) Result {
+	return c.do(ctx, req, func(a *action) error { return disown(ctx, a, refs) })
+}
+
+func disown(ctx context.Context, a *action, refs []manifest.Ref) error {
+	objects := a.applier(apply.Change{})
+	for _, ref := range refs {
+		if err := objects.Disown(ctx, ref); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Orphan takes the resource's owner reference off the whole release, so that it outlives the resource.
+// The records go last: while one of them has the reference, there is work left.
+func (c *Client) Orphan(ctx context.Context, req Request) Result {
+	req.Identity.Orphan = true
+	return c.do(ctx, req, func(a *action) error {
+		refs, err := everythingMade(ctx, a)
+		if err == nil {
+			err = disown(ctx, a, refs)
+		}
+		if err != nil {
+			return err
+		}
+		return ignoreDamage(a.store.Claim(ctx))
+	})
+}
+
+// everythingMade returns the objects of every revision, and the claims that a rollback kept from revisions since pruned.
+func everythingMade(ctx context.Context, a *action) ([]manifest.Ref, error) {
+	var refs []manifest.Ref
+	seen := manifest.Set{}
+	for _, stored := range a.History {
+		revision, err := a.load(ctx, stored)
+		if errors.Is(err, record.ErrDamaged) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, obj := range slices.Concat(revision.Objects, revision.HookObjects()) {
+			if obj.Name != "" && a.Identity.Reaches(obj.Ref) && !seen.Has(obj.Ref) {
+				seen[obj.ID()], refs = obj, append(refs, obj.Ref)
+			}
+		}
+	}
+	ofChart := metav1.ListOptions{LabelSelector: annotation.ChartLabel + "=" + a.Identity.Chart}
+	claims, err := a.client.Core.PersistentVolumeClaims(a.Identity.Release.Namespace).List(ctx, ofChart)
+	if apierrors.IsForbidden(err) {
+		return refs, nil // An operator without that right has made none.
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, claim := range claims.Items {
+		if a.Identity.IsReferencedBy(&claim) {
+			refs = append(refs, manifest.Ref{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name})
+		}
+	}
+	return refs, nil
+}

@@ -1,0 +1,51 @@
+package record
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	helmchart "helm.sh/helm/v3/pkg/chart"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// A note of this format has to read the same in every later version.
+const storedNote = `{"format":1,"action":"rollback","inputs":"i","capabilities":"c",` +
+	`"reads":[{"group":"g","version":"v1","resource":"things","namespace":"ns","name":"a","content":"x","versions":"y"}],` +
+	`"retryAt":"now","manifest":"m","hooks":"h","podTemplates":"p","attempt":"a","hook":{"apiVersion":"batch/v1","kind":"Job","namespace":"ns","name":"j","key":"k"},` +
+	`"doneHooks":["pre-upgrade/app/templates/job.yaml"],"touched":true,"finished":"2030-01-01T00:00:00Z","failure":{"reason":"RolledBack","message":"why","stalled":true},"undo":3}`
+
+func TestStoredNoteReadsWhole(t *testing.T) {
+	note := parseNote(storedNote)
+	if note == nil || !note.Held() {
+		t.Fatalf("the note reads as %+v", note)
+	}
+	if diff := cmp.Diff(storedNote, note.encode()); diff != "" {
+		t.Error(diff)
+	}
+	if parseNote(`{"format":2}`) != nil {
+		t.Error("a note of an unknown format was believed")
+	}
+}
+
+func FuzzCodec(f *testing.F) {
+	for _, seed := range []string{"", "e30=", "H4sI", "kind: A\n", storedNote} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if rel, err := decode([]byte(text)); err == nil && rel.Info == nil {
+			t.Errorf("%q decodes to a release without a status", text)
+		}
+		parseNote(text).Held()
+		encoded, err := encode(&helmrelease.Release{
+			Info:  &helmrelease.Info{},
+			Chart: &helmchart.Chart{Metadata: &helmchart.Metadata{}, Schema: []byte(text)},
+		}, corev1.MaxSecretSize)
+		if err != nil {
+			return
+		}
+		if rel, err := decode(encoded); err != nil || string(rel.Chart.Schema) != text {
+			t.Errorf("%q does not survive its record: %v", text, err)
+		}
+	})
+}

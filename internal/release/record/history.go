@@ -1,0 +1,232 @@
+package record
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/mirror"
+)
+
+// The labels of Helm's release records.
+const (
+	NameLabel     = "name"
+	ownerLabel    = "owner"
+	statusLabel   = "status"
+	versionLabel  = "version"
+	modifiedLabel = "modifiedAt"
+	createdLabel  = "createdAt"
+)
+
+// Query describes the stream of release records: everyone's, by metadata alone.
+func Query() mirror.Query {
+	return mirror.Query{Selector: labels.Set{ownerLabel: "helm"}.AsSelector(), Detail: mirror.Metadata, GroupBy: NameLabel}
+}
+
+// Record is one revision, as far as the metadata of its Secret tells.
+type Record struct {
+	*mirror.Object
+	Revision int
+	Status   Status
+	// Note is nil unless this operator wrote the record.
+	Note *Note
+}
+
+func newRecord(obj *mirror.Object) *Record {
+	revision, _ := strconv.Atoi(obj.Labels[versionLabel])
+	return &Record{
+		Object: obj, Revision: revision,
+		Status: Status(obj.Labels[statusLabel]),
+		Note:   parseNote(obj.Annotations[annotation.Note]),
+	}
+}
+
+// IsDeployed reports whether the revision is the one in force.
+func (r *Record) IsDeployed() bool { return r.Status == Deployed }
+
+// IsLocked reports whether an action is under way, or was when its process died.
+func (r *Record) IsLocked() bool {
+	return r.Status.IsPending() || r.Status == Uninstalling
+}
+
+func (r *Record) isClaimedBy(owner manifest.Owner) bool {
+	return r.Labels[annotation.OwnerLabel] == string(owner.UID) &&
+		reflect.DeepEqual(r.OwnerReferences, owner.References(r.OwnerReferences, !owner.Orphan))
+}
+
+// History is a release's records, oldest first.
+type History []*Record
+
+// HistoryOf returns the records of a release, from a stream of Query.
+func HistoryOf(stream *mirror.Stream, release types.NamespacedName) History {
+	var history History
+	for _, obj := range stream.Group(release.Namespace, release.Name) {
+		if record := newRecord(obj); record.Name == recordName(release.Name, record.Revision) {
+			history = append(history, record)
+		}
+	}
+	slices.SortFunc(history, func(a, b *Record) int { return a.Revision - b.Revision })
+	return history
+}
+
+func recordName(release string, revision int) string {
+	return "sh.helm.release.v1." + release + ".v" + strconv.Itoa(revision)
+}
+
+func (h History) last(match func(*Record) bool) *Record {
+	for _, record := range slices.Backward(h) {
+		if match(record) {
+			return record
+		}
+	}
+	return nil
+}
+
+// Latest returns the newest record, or nil.
+func (h History) Latest() *Record { return h.last(func(*Record) bool { return true }) }
+
+// Deployed returns the newest deployed record, or nil.
+func (h History) Deployed() *Record { return h.last((*Record).IsDeployed) }
+
+// Revision returns the record of a revision, or nil.
+func (h History) Revision(number int) *Record {
+	return h.last(func(r *Record) bool { return r.Revision == number })
+}
+
+// LatestNote returns the note of the newest record, or nil.
+func (h History) LatestNote() *Note {
+	if latest := h.Latest(); latest != nil {
+		return latest.Note
+	}
+	return nil
+}
+
+// NextAction returns whether deploying is an install or an upgrade.
+func (h History) NextAction() Action {
+	settled := h.last(func(r *Record) bool { return r.Status != Failed && !r.IsLocked() })
+	if settled == nil || settled.Status == Uninstalled {
+		return Install
+	}
+	return Upgrade
+}
+
+// Applied returns the records whose objects may be in the cluster: the deployed
+// one, and those after it that got as far as writing.
+func (h History) Applied() History {
+	var applied History
+	for _, record := range slices.Backward(h) {
+		if record.Status == Uninstalled {
+			break
+		}
+		if record.IsDeployed() || record.Note == nil || record.Note.Touched {
+			applied = append(applied, record)
+		}
+		if record.IsDeployed() {
+			break
+		}
+	}
+	slices.Reverse(applied)
+	return applied
+}
+
+// IsClean reports whether a revision is deployed and no later one has touched its objects.
+func (h History) IsClean() bool {
+	applied := h.Applied()
+	return len(applied) == 1 && applied[0].IsDeployed()
+}
+
+// Ownership says whose a release is.
+type Ownership int
+
+const (
+	// Vacant means that there is no release.
+	Vacant Ownership = iota
+	// Ours is this resource's release.
+	Ours
+	// Predecessor is the release of an earlier resource of this name, which the garbage collector will remove.
+	Predecessor
+	// Foreign is anyone else's.
+	Foreign
+)
+
+// Ownership says whose release this is.
+func (h History) Ownership(owner manifest.Owner) Ownership {
+	isOurs := func(r *Record) bool {
+		return r.Labels[annotation.OwnerLabel] == string(owner.UID) || owner.IsReferencedBy(r)
+	}
+	switch latest := h.Latest(); {
+	case slices.ContainsFunc(h, isOurs):
+		return Ours
+	case latest == nil || latest.Status == Uninstalled:
+		return Vacant
+	case slices.ContainsFunc(h, func(r *Record) bool { return owner.Marks(r) }):
+		return Predecessor
+	}
+	return Foreign
+}
+
+// IsOrphaned reports whether the owner's own last record has lost its reference,
+// as it does in a deletion with --cascade=orphan.
+func (h History) IsOrphaned(owner manifest.Owner) bool {
+	note := h.LatestNote()
+	return note != nil && note.Action != Uninstall && !owner.IsReferencedBy(h.Latest())
+}
+
+// IsReferenced reports whether any record has an owner reference to the resource.
+func (h History) IsReferenced(owner manifest.Owner) bool {
+	return slices.ContainsFunc(h, func(r *Record) bool { return owner.IsReferencedBy(r) })
+}
+
+// LastAttempt returns the record that the latest note is about, which for a rollback is an earlier one. It may have been pruned.
+func (h History) LastAttempt() *Record {
+	latest := h.LatestNote()
+	attempt := h.last(func(r *Record) bool { return r.Note == nil || r.Note.Action != Rollback })
+	if latest == nil || attempt == nil || attempt.Note == nil {
+		return nil
+	}
+	// A later chart may have changed the Inputs of the latest note, but only once that has Values.
+	if attempt.Note.Inputs != latest.Inputs && (latest.Values == "" || attempt.Note.Values != latest.Values) {
+		return nil
+	}
+	return attempt
+}
+
+// SinceInstall returns the records after the last uninstall that kept its history.
+func (h History) SinceInstall() History {
+	return h[slices.Index(h, h.last(func(r *Record) bool { return r.Status == Uninstalled }))+1:]
+}
+
+// surplus returns the oldest records beyond limit, less those that are still needed.
+func (h History) surplus(limit, lastHealthy int) History {
+	if len(h) <= limit {
+		return nil
+	}
+	var surplus History
+	applied := h.Applied()
+	for _, record := range h {
+		// Only its record knows what an unfinished revision has made, unless a later one tried the same.
+		i := slices.Index(applied, record)
+		isOnlyWitness := i >= 0 && !slices.ContainsFunc(applied[i+1:], record.isRepeatedBy)
+		needed := record == h.Latest() || record == h.Deployed() || record.Revision == lastHealthy || isOnlyWitness
+		if !needed && len(h)-len(surplus) > limit {
+			surplus = append(surplus, record)
+		}
+	}
+	return surplus
+}
+
+func (r *Record) isRepeatedBy(later *Record) bool {
+	return r.Note != nil && later.Note != nil && r.Note.Inputs == later.Note.Inputs && r.Note.Action == later.Note.Action
+}
+
+// NeedsCompaction reports whether Store.Compact has anything to do.
+func (h History) NeedsCompaction(owner manifest.Owner, limit, lastHealthy int) bool {
+	return len(h.surplus(limit, lastHealthy)) > 0 || slices.ContainsFunc(h, func(r *Record) bool {
+		return !r.isClaimedBy(owner) || r.IsDeployed() && r != h.Deployed()
+	})
+}

@@ -1,0 +1,143 @@
+package record
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/chart"
+	"example.com/webapp-operator/internal/cluster/lookup"
+	"example.com/webapp-operator/internal/cluster/manifest"
+)
+
+// noteFormat changes only if a field changes its meaning, not for a new one. A note of another
+// format reads as none, and its release is compared with the chart afresh.
+const noteFormat = 1
+
+// Action is the kind of attempt that made a revision.
+type Action string
+
+// The actions.
+const (
+	Install   Action = "install"
+	Upgrade   Action = "upgrade"
+	Rollback  Action = "rollback"
+	Uninstall Action = "uninstall"
+)
+
+// Note is what the operator remembers of an attempt. It is an annotation of the
+// release record: written in the same request, seen in a watch of metadata, and,
+// unlike a label, never inherited by a revision that the helm CLI makes.
+type Note struct {
+	Format int    `json:"format"`
+	Action Action `json:"action"`
+
+	// What was asked for. A rollback keeps these from the attempt that it undoes,
+	// which is how that attempt is not made again.
+	//
+	// Inputs is one digest of the chart and the values that the revision was last found to stand for. Chart
+	// and Values are those of each, as the attempt was made. Notes of 0.1.0 have only Inputs.
+	Inputs string `json:"inputs"`
+	Chart  string `json:"chart,omitempty"`
+	Values string `json:"values,omitempty"`
+	chart.Capabilities
+	Reads   []lookup.Read `json:"reads,omitempty"`
+	RetryAt string        `json:"retryAt,omitempty"`
+	// Manifest and Hooks are digests of what that rendered to.
+	Manifest string `json:"manifest"`
+	Hooks    string `json:"hooks,omitempty"`
+
+	// PodTemplates is a digest of those in this revision.
+	PodTemplates string `json:"podTemplates"`
+	// RestoredChart is, in a rollback, the Chart of the revision that it returned to.
+	RestoredChart string `json:"restoredChart,omitempty"`
+	// Expiring names the Jobs of this revision that the cluster has given a TTL.
+	Expiring []string `json:"expiring,omitempty"`
+	// RanOnce holds a digest of the name of each run-once hook that has succeeded, newest first. Each revision hands it on.
+	RanOnce []string `json:"ranOnce,omitempty"`
+
+	// Attempt is shared by the revisions that resume one another.
+	Attempt string `json:"attempt,omitempty"`
+	// Retries counts the earlier revisions of the same inputs that failed.
+	Retries int `json:"retries,omitempty"`
+	// Hook is the Job or Pod being waited for.
+	Hook *AwaitedHook `json:"hook,omitempty"`
+	// DoneHooks have succeeded in this attempt.
+	DoneHooks []string `json:"doneHooks,omitempty"`
+	// Touched is whether the release's objects may have been written to.
+	Touched bool `json:"touched,omitempty"`
+
+	// Finished is when the last hook had ended and the revision was deployed.
+	Finished time.Time `json:"finished,omitzero"`
+	// ConfigArrived is when pods stopped waiting for a Secret or a ConfigMap, which starts the progress deadline again.
+	ConfigArrived time.Time `json:"configArrived,omitzero"`
+	// Failure is why the inputs are not deployed. An interrupted attempt has none.
+	Failure *status.Problem `json:"failure,omitempty"`
+	// Undo is a revision that is still to be returned to.
+	Undo int `json:"undo,omitempty"`
+	// Quota is the ResourceQuota that caused Failure.
+	Quota *Quota `json:"quota,omitempty"`
+	// DeleteFailure is why a delete hook holds the uninstall up.
+	DeleteFailure *status.Problem `json:"deleteFailure,omitempty"`
+}
+
+// Quota is a ResourceQuota as it stood when it refused an attempt.
+type Quota struct {
+	Namespace string    `json:"namespace"`
+	Name      string    `json:"name"`
+	Refused   time.Time `json:"refused"`
+	// Hard is a digest of its limits, and Used of its usage once the attempt was undone.
+	Hard string `json:"hard"`
+	Used string `json:"used,omitempty"`
+}
+
+// ContentChart returns the digest of the chart that the revision's objects came from, or "" if that is not known.
+func (n *Note) ContentChart() string {
+	switch {
+	case n == nil:
+		return ""
+	case n.Action == Rollback:
+		return n.RestoredChart
+	}
+	return n.Chart
+}
+
+// AwaitedHook is a hook that has been, or is about to be, created.
+type AwaitedHook struct {
+	manifest.Ref
+	// Key is what DoneHooks will list it as.
+	Key string `json:"key"`
+}
+
+// IsAfter reports whether the hook runs after the action's objects were written.
+func (h *AwaitedHook) IsAfter() bool { return strings.HasPrefix(h.Key, "post-") }
+
+// HowToRetry ends the message of a failure that is held.
+const HowToRetry = "To try again, change the spec or set the annotation " + annotation.RetryAt + " to any new value"
+
+// Held reports whether the attempt is not to be made again without new inputs or a request.
+func (n *Note) Held() bool { return n != nil && Holds(n.Failure) }
+
+// Holds reports whether a failure, which may be nil, could do harm if it were repeated.
+func Holds(failure *status.Problem) bool {
+	return failure != nil && (failure.Reason == status.HookFailed || failure.Reason == status.RolledBack)
+}
+
+// RetryAsked reports whether retryAt is a request made since the attempt.
+func (n *Note) RetryAsked(retryAt string) bool { return retryAt != "" && retryAt != n.RetryAt }
+
+func parseNote(text string) *Note {
+	var note Note
+	if json.Unmarshal([]byte(text), &note) != nil || note.Format != noteFormat {
+		return nil
+	}
+	return &note
+}
+
+func (n Note) encode() string {
+	n.Format = noteFormat
+	encoded, _ := json.Marshal(n) // Its types always encode.
+	return string(encoded)
+}

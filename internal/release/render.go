@@ -1,0 +1,136 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/client-go/dynamic"
+
+	"example.com/webapp-operator/internal/base/redact"
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/chart"
+	"example.com/webapp-operator/internal/cluster/discovery"
+	"example.com/webapp-operator/internal/cluster/lookup"
+	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/release/record"
+)
+
+// renderer renders one resource.
+type renderer struct {
+	Desired
+	// lookupClient is nil if lookups are to find nothing.
+	lookupClient dynamic.Interface
+	secrets      *redact.Secrets
+}
+
+// rendering is what a render gave, and what it depended on. Those are known even if it failed.
+type rendering struct {
+	content
+	output  chart.Output
+	lookups *lookup.Recorder
+}
+
+// position is where a revision stands in its release, as templates can tell.
+type position struct {
+	revision  int
+	isUpgrade bool
+}
+
+// positionIn returns that of the next revision. For Helm, an install is revision 1 even after failed ones.
+func positionIn(history record.History) position {
+	if history.NextAction() == record.Install {
+		return position{revision: 1}
+	}
+	return position{history.Latest().Revision + 1, true}
+}
+
+func (r renderer) render(ctx context.Context, apis *discovery.Snapshot, at position) (out rendering, err error) {
+	out.lookups = &lookup.Recorder{Client: r.lookupClient, APIs: apis, Owner: r.Identity, Secrets: r.secrets}
+	if r.Values.Err != nil {
+		return out, r.Values.Err
+	}
+	name := r.Identity.Release
+	in := chart.Input{Name: name.Name, Namespace: name.Namespace, Revision: at.revision, IsUpgrade: at.isUpgrade, Values: r.Values.JSON, APIs: apis}
+	if r.lookupClient != nil {
+		in.Lookups = out.lookups
+	}
+	if out.output, err = r.Chart.Render(ctx, in); err != nil {
+		return out, cmp.Or(out.lookups.Failure(), err)
+	}
+	if out.content, err = r.parse(record.NewBody(name, out.output), apis); err != nil {
+		return out, err
+	}
+	return out, out.Ambiguity
+}
+
+func (r renderer) parse(body *record.Body, apis *discovery.Snapshot) (content, error) {
+	revision, err := body.Parse(apis.IsClusterScoped)
+	if err != nil {
+		// The error may quote a Secret that could not be parsed.
+		for _, text := range append(body.HookTexts(), body.Manifest()) {
+			r.secrets.Manifest(text)
+		}
+	}
+	return content{revision, body}, err
+}
+
+// reads returns the lookups that are inputs of the release. Those of its own objects are not.
+func (r rendering) reads() []lookup.Read {
+	if r.Revision == nil {
+		return r.lookups.Reads()
+	}
+	return r.lookups.Reads(slices.Concat(r.Objects, r.HookObjects())...)
+}
+
+// Previewer renders resources without writing anything. Its zero value works offline, as helm template does.
+type Previewer struct {
+	// APIs, if set, is what the chart sees as capabilities.
+	APIs *discovery.Snapshot
+	// Lookups, if set, answers the chart's lookups. It needs APIs.
+	Lookups dynamic.Interface
+	// Latest is the number of the release's newest revision, or 0 for a first install.
+	Latest int
+}
+
+// Preview is what a resource renders to.
+type Preview struct {
+	*record.Revision
+	// Output has the text that Helm would store.
+	Output chart.Output
+	// Secrets knows the Secret data that the render saw or made.
+	Secrets *redact.Secrets
+	// SawCluster is whether a lookup found anything, and LookupFailed whether one was the cause of an error.
+	SawCluster, LookupFailed bool
+}
+
+// Render returns the preview, as far as it got, and an error that holds no Secret data.
+func (p Previewer) Render(ctx context.Context, desired Desired) (preview Preview, err error) {
+	if p.APIs == nil {
+		if p.APIs, err = chart.OfflineAPIs("", nil); err != nil {
+			return preview, err
+		}
+	}
+	r := renderer{Desired: desired, lookupClient: p.Lookups, secrets: &redact.Secrets{}}
+	out, err := r.render(ctx, p.APIs, position{p.Latest + 1, p.Latest > 0})
+	r.secrets.AddCredentials(out.output.Values)
+	if out.Revision != nil {
+		out.AddSecretsTo(r.secrets)
+	}
+	preview = Preview{out.Revision, out.output, r.secrets, out.lookups.SawData(), out.lookups.Failure() != nil}
+	if err == nil {
+		return preview, nil
+	}
+	problem := status.ProblemOf(err)
+	problem.Message = r.secrets.Text(problem.Message)
+	return preview, problem
+}
+
+// Objects returns what the resource renders to now, with what it finds in the cluster.
+func (c *Client) Objects(ctx context.Context, desired Desired, history record.History) (manifest.Set, error) {
+	preview, err := Previewer{APIs: c.Children.APIs.Snapshot(), Lookups: c.Children.Dynamic, Latest: history.Latest().Revision}.Render(ctx, desired)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.SetOf(preview.Objects), nil
+}

@@ -1,0 +1,162 @@
+package controller
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/digest"
+	"example.com/webapp-operator/internal/base/redact"
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/chart"
+	"example.com/webapp-operator/internal/cluster/discovery"
+	"example.com/webapp-operator/internal/cluster/lookup"
+	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/mirror"
+	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/release/record"
+	"example.com/webapp-operator/internal/resource/desired"
+	"example.com/webapp-operator/internal/resource/plan"
+)
+
+// subject is one resource, as one round of a pass has it.
+type subject struct {
+	resource *mirror.Object
+	stream   resourceStream
+	desired  release.Desired
+	// refusal is why the operator will not work on it.
+	refusal *status.Problem
+	// fingerprint is a digest of the inputs and the controls. What failed under another is tried again at once.
+	fingerprint string
+	cache       *cache
+	now         time.Time
+}
+
+// cache is what this process keeps of one resource between passes. Only the worker that holds the resource
+// touches it. Losing it costs requests and hastens retries, but changes no outcome: what does is in the cluster.
+type cache struct {
+	uid types.UID
+
+	values  desired.Memo
+	lookups lookup.Memo
+	apiList apiListMemo
+	// polled is when what cannot be watched was last read.
+	polled time.Time
+
+	// deployed is the revision that serves, and manifest its text as status may show it.
+	deployed *record.Revision
+	manifest statusManifest
+	children map[manifest.ID]*childCache
+	hookPods podCache
+	// inventoryChecked is the record for which the inventory's other entries were last looked for.
+	inventoryChecked types.UID
+	// lastHealthy is ahead of status.lastHealthyRevision until that is written.
+	lastHealthy int
+
+	running *runningStep
+	retries map[plan.Step]retry
+	// staleTries counts the steps in a row that found the cluster ahead of the mirrors.
+	staleTries  int
+	churn       plan.Streak
+	uninstalled bool
+
+	written writtenStatus
+}
+
+// retry is a step that failed, and what it failed with. A change in any of that ends the wait.
+type retry struct {
+	plan.Retry
+	fingerprint string
+	reads       []lookup.Read
+	asked       chart.Capabilities
+	apis        *discovery.Snapshot
+}
+
+// isOvertakenBy reports whether an API that the step lacked, or asked about, may have come or gone.
+func (r retry) isOvertakenBy(apis *discovery.Snapshot) bool {
+	return r.Problem != nil && r.apis != apis && (r.Problem.Reason == status.APIMissing || r.asked.Listed != "" || r.asked.AnswersDiffer(apis))
+}
+
+func (c *cache) keepRetriesOf(wanted []plan.Step) {
+	maps.DeleteFunc(c.retries, func(step plan.Step, _ retry) bool { return !slices.Contains(wanted, step) })
+}
+
+// setDeployed replaces the revision that serves, which may be nil. It keeps only the pod watches of children that the new one has too.
+func (c *cache) setDeployed(loaded *release.Loaded, showManifest bool) {
+	old := c.children
+	c.deployed, c.manifest, c.children = nil, statusManifest{}, nil
+	if loaded != nil {
+		c.deployed, c.children = loaded.Revision, make(map[manifest.ID]*childCache, len(loaded.Objects))
+		for _, obj := range loaded.Objects {
+			child := &childCache{}
+			if before := old[obj.ID()]; before != nil {
+				child.pods, before.pods = before.pods, podCache{}
+			}
+			c.children[obj.ID()] = child
+		}
+		if c.manifest.tooLarge = showManifest && len(loaded.Manifest) > maxResourceBytes; showManifest && !c.manifest.tooLarge {
+			// It knows only the release's own Secrets, so that it comes out the same after a restart.
+			c.manifest.set(new(redact.Secrets).Manifest(loaded.Manifest))
+		}
+	}
+	for _, child := range old {
+		child.pods.stop()
+	}
+}
+
+// subjectOf resolves a resource. Its cache starts afresh for a new resource of the same name.
+func (r *Reconciler) subjectOf(resource *mirror.Object, stream resourceStream) subject {
+	s := subject{resource: resource, stream: stream, now: r.Clock.Now()}
+	key := keyOf(resource)
+	if entry, found := r.caches.Load(key); found && entry.(*cache).uid == resource.UID {
+		s.cache = entry.(*cache)
+	} else {
+		r.forget(key)
+		s.cache = &cache{uid: resource.UID, lookups: lookup.Memo{}, retries: map[plan.Step]retry{}, polled: s.now}
+		r.metrics.Seen(resource)
+		r.caches.Store(key, s.cache)
+	}
+	s.cache.readStatus(resource)
+
+	var err error
+	if s.desired, err = r.resolver.Resolve(resource, &s.cache.values); err != nil {
+		s.refusal = status.Failing(status.InvalidAnnotation, "%s", err)
+	} else if r.isProtected(resource.Namespace) {
+		s.refusal = status.Failing(status.ProtectedNamespace,
+			"The operator runs in namespace %s, where a pod could use its ServiceAccount. Use another namespace", resource.Namespace)
+	}
+	parts := []string{s.desired.Values.WithChart}
+	if s.desired.Values.Err != nil {
+		parts[0] = s.desired.Values.Err.Error()
+	}
+	for _, name := range slices.Sorted(maps.Keys(resource.Annotations)) {
+		if annotation.IsControl(name) {
+			parts = append(parts, name, resource.Annotations[name])
+		}
+	}
+	s.fingerprint = digest.Of(parts...)
+	return s
+}
+
+func (r *Reconciler) isProtected(namespace string) bool {
+	return r.watch.ProtectOwnNamespace && namespace != "" && namespace == r.OwnNamespace && !slices.Equal(r.Namespaces, []string{namespace})
+}
+
+// forget stops all work on a resource that was deleted or has left this operator's shard.
+func (r *Reconciler) forget(key types.NamespacedName) {
+	entry, found := r.caches.LoadAndDelete(key)
+	if !found {
+		return
+	}
+	c := entry.(*cache)
+	if c.running != nil {
+		c.running.cancel()
+	}
+	c.setDeployed(nil, false)
+	c.hookPods.stop()
+	r.triggers.subscriptions.set(key, nil)
+	r.metrics.Gone(key, c.written.phase)
+}

@@ -1,0 +1,74 @@
+package plan
+
+import (
+	"cmp"
+
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/release/health"
+	"example.com/webapp-operator/internal/release/record"
+)
+
+// judgeChildren returns the part of a decision that follows from the children: their reason, a rollback, and what to repair.
+func judgeChildren(o Observation, timer *Timer) (d Decision) {
+	problem, isOverdue := judgeRollout(o, timer)
+	if rollout := o.Children.Rollout; isOverdue {
+		// The rollback takes the pods away, and their logs with them.
+		d.Target, d.Cause = rollout.Fallback, status.Failing(status.RolledBack, "Revision %d was not healthy within %s and was rolled back to revision %d (%s: %s). %s",
+			rollout.Revision, rollout.Deadline, rollout.Fallback, problem.Reason, status.WithoutLogHint(problem.Message), record.HowToRetry)
+	}
+	if d.Reason = withServing(problem, o.Children); problem == nil && o.Children.Stopped != "" {
+		d.Reason = status.Waiting(status.Stopped, "%s is stopped", o.Children.Stopped)
+	}
+
+	var driftProblem *status.Problem
+	for _, drift := range o.Children.Drift {
+		driftProblem = health.Worse(driftProblem, drift.Retry.Problem)
+		isContested := drift.Repairs.IsLoop() && !timer.Passed(drift.Repairs.At)
+		if isContested {
+			driftProblem = health.Worse(driftProblem, status.Waiting(status.DriftContested,
+				"%s keeps being changed by %s, so repairs are backing off: %s. Stop that, or list the fields under driftIgnore in watches.yaml",
+				drift.Ref, cmp.Or(drift.Manager, "someone else"), drift.Repairs.Subject))
+		}
+		// A fight over one field does not leave the others undefended.
+		if drift.Fields != "" && timer.Passed(drift.Retry.At) && (!isContested || drift.Fields != drift.Repairs.Subject) {
+			d.Drifted = append(d.Drifted, drift.Ref)
+		}
+	}
+	if d.Reason = cmp.Or(driftProblem, d.Reason); driftProblem != nil && driftProblem.Stalled {
+		d.Irreconcilable = driftProblem.Message
+	}
+	return d
+}
+
+// judgeRollout turns a slow rollout into a failed one, and reports whether it is to be undone.
+func judgeRollout(o Observation, timer *Timer) (problem *status.Problem, isOverdue bool) {
+	problem, rollout := o.Children.Problem, o.Children.Rollout
+	switch {
+	case problem == nil:
+		return nil, false
+	case rollout.Deadline == 0 || rollout.Started.IsZero():
+		if rollout.GaveUp {
+			return health.Overdue(problem), false
+		}
+		return problem, false
+	case problem.Reason == status.ConfigMissing, !timer.Passed(rollout.Started.Add(rollout.Deadline)):
+		// Waiting for a Secret says nothing about the revision.
+		return problem, false
+	case rollout.Fallback != 0 && o.Children.Stopped == "":
+		return health.Overdue(problem), true
+	case timer.Passed(cmp.Or(o.Resource.UnreadySince, timer.Now).Add(rollout.Deadline)):
+		// A later outage gets the same time before it counts as a failure, and is never rolled back.
+		return health.Overdue(problem), false
+	}
+	return problem, false
+}
+
+func withServing(problem *status.Problem, children Children) *status.Problem {
+	switch {
+	case problem == nil || problem.Reason != status.ImagePullFailed:
+		return problem
+	case children.Serving:
+		return status.Failing(problem.Reason, "%s. The old pods are still serving", problem.Message)
+	}
+	return status.Failing(problem.Reason, "%s. No pod is serving", problem.Message)
+}

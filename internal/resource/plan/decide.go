@@ -1,0 +1,202 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/cluster/manifest"
+)
+
+// Step is one thing that a pass can do.
+type Step string
+
+// The steps.
+const (
+	// Rest is none: the pass writes the status and ends.
+	Rest Step = ""
+	// Cancel stops the running step where it is. Its record stays locked, as after a crash.
+	Cancel Step = "cancel"
+	// Adopt makes a foreign release the resource's.
+	Adopt Step = "adopt"
+	// Unlock marks a revision that nobody is working on as failed.
+	Unlock Step = "unlock"
+	// Deploy installs or upgrades, or finds by rendering that the latest revision can stand.
+	Deploy Step = "deploy"
+	// Rollback returns to the revision Decision.Target.
+	Rollback Step = "rollback"
+	// Repair undoes the drift of Decision.Drifted.
+	Repair Step = "repair"
+	// UpdateFinalizer brings the resource's finalizer and inventory up to date.
+	UpdateFinalizer Step = "update finalizer"
+	// Disown takes the owner reference off what is to outlive the resource.
+	Disown Step = "disown"
+	// Amend stores in the note what has been learnt of the children.
+	Amend Step = "amend note"
+	// Compact prunes and marks the history.
+	Compact Step = "compact history"
+
+	// Uninstall deletes the release, and Orphan leaves it behind.
+	Uninstall Step = "uninstall"
+	Orphan    Step = "orphan"
+	// RemoveFinalizer lets the deletion end.
+	RemoveFinalizer Step = "remove finalizer"
+)
+
+// Decision is what to do next, and what to tell.
+type Decision struct {
+	Step Step
+	// Target and Cause are the revision that a Rollback returns to, and why. Drifted is the children that a Repair is for.
+	Target  int
+	Cause   *status.Problem
+	Drifted []manifest.Ref
+
+	// Reason is why the resource is not Ready, or nil.
+	Reason *status.Problem
+	// ReleaseError is set if Reason is the failure of an action, and says of which.
+	ReleaseError string
+	// Irreconcilable is why the release cannot be repaired or kept in order.
+	Irreconcilable string
+
+	// WakeAt is when to decide again even if nothing happens. It is zero for never.
+	WakeAt time.Time
+	// Wanted holds each step that the state calls for. The failures of any other no longer matter.
+	Wanted []Step
+}
+
+// Decide returns what to do next.
+func Decide(o Observation, now time.Time) Decision {
+	timer := &Timer{Now: now}
+	timer.Await(o.Expires)
+	var d Decision
+	var allowed []Step
+	if o.Resource.Deleting {
+		d, allowed = decideDeletion(o, timer)
+	} else {
+		d = decideRelease(o, timer)
+		allowed = restrict(o, &d)
+	}
+	for _, step := range allowed {
+		if timer.Passed(o.Retries[step].At) {
+			d.Step = step
+			break
+		}
+	}
+	d.WakeAt = timer.Next
+	return d
+}
+
+// decideRelease returns what each state calls for.
+func decideRelease(o Observation, timer *Timer) Decision {
+	release, d := o.Release, judgeChildren(o, timer)
+	if release.Undo != 0 {
+		d.Target, d.Cause = release.Undo, nil
+	}
+	rollback := when(d.Target != 0, Rollback)
+	upkeep := slices.Concat(when(len(d.Drifted) > 0, Repair), when(release.NoteOutdated, Amend), when(release.HistoryOutdated, Compact))
+	failure := cmp.Or(o.failureOf(Deploy), release.Problem)
+	deploying := status.Waiting(status.Progressing, "The release is being deployed")
+
+	switch release.State {
+	case Predecessor:
+		d.Reason = status.Waiting(status.ReleaseBusy, "Waiting for the release of an earlier %s of this name to be removed", o.Resource.Kind)
+	case Foreign:
+		// The finalizer hints that the release has been ours all along.
+		if (o.Resource.Adopt || o.Resource.HasFinalizer) && timer.Passed(release.Lock.Until) {
+			d.Wanted = []Step{Adopt}
+		}
+		if o.Resource.Adopt && len(d.Wanted) == 0 {
+			d.Reason = release.Lock.problem()
+		} else {
+			d.fail(o, cmp.Or(o.failureOf(Adopt), release.Problem), nil)
+		}
+	case Locked:
+		switch {
+		case !timer.Passed(release.Lock.Until):
+			d.Reason = release.Lock.problem()
+		case release.Hook.State != NoHook:
+			d.Wanted, d.Reason = when(hookGivesWay(release), Unlock), withServing(release.Hook.Problem, o.Children)
+		default:
+			d.Wanted = []Step{Unlock}
+			d.fail(o, cmp.Or(o.failureOf(Unlock), failure), deploying)
+		}
+	case Absent, OutOfDate:
+		isChurning := release.Change == ClusterChanged && release.Churn.IsLoop() && !timer.Passed(release.Churn.At)
+		if isChurning {
+			deploying = status.Waiting(status.Progressing, "What the chart looks up keeps changing, so upgrades are backing off")
+		}
+		// New inputs go ahead of a rollback, since they may be the correction.
+		d.Wanted = slices.Concat(when(!isChurning, Deploy), rollback, upkeep)
+		d.fail(o, failure, deploying)
+	case Failed:
+		d.Wanted = slices.Concat(rollback, []Step{Deploy}, upkeep)
+		d.fail(o, failure, deploying)
+	case Held:
+		d.Wanted = slices.Concat(rollback, upkeep)
+		d.fail(o, release.Problem, nil)
+	case InSync, Uninstalled:
+		d.Wanted = slices.Concat(rollback, upkeep)
+	}
+	if undoing := o.failureOf(Rollback); undoing != nil && slices.Contains(d.Wanted, Rollback) {
+		d.fail(o, status.Failing(status.ReleaseFailed, "The rollback failed: %s. Its cause: %s", undoing.Message, cmp.Or(d.Reason, undoing).Message), nil)
+	}
+	return d
+}
+
+// restrict returns the steps that may be taken while another runs, or the resource is paused or refused.
+func restrict(o Observation, d *Decision) []Step {
+	// These two only make a later deletion do what was asked, so nothing holds them back.
+	safeguards := slices.Concat(when(o.Resource.FinalizerOutdated, UpdateFinalizer), when(o.Release.Referenced, Disown))
+	allowed := slices.Concat(safeguards, d.Wanted)
+	d.Wanted = slices.Concat(allowed, when(o.Release.State == Locked, Deploy), when(o.Release.State == Locked, Rollback))
+	for _, step := range []Step{UpdateFinalizer, Disown, Amend, Compact} {
+		if failure := o.failureOf(step); failure != nil && d.Irreconcilable == "" && slices.Contains(allowed, step) {
+			d.Irreconcilable = failure.Message
+		}
+	}
+
+	isUnfinished := o.Release.State != InSync && d.Reason != nil && d.Reason.Reason == status.Progressing
+	if o.Resource.Refusal != nil {
+		d.Reason, d.ReleaseError = o.Resource.Refusal, ""
+	} else if o.Resource.Paused && isUnfinished {
+		d.Reason = status.Waiting(status.Paused, "The release is not up to date, and will not be while %s is set", annotation.Paused)
+	}
+	switch running := o.Running; {
+	case running.Step != Rest:
+		// A step that began before the release was to be orphaned goes on writing owner references.
+		return when(o.Resource.Paused && running.Step != Disown || hookGivesWay(o.Release) || running.Outdated && o.Resource.Orphan && o.Release.Referenced, Cancel)
+	case o.Resource.Paused || o.Resource.Refusal != nil:
+		return safeguards
+	}
+	return allowed
+}
+
+// fail gives the decision the failure of an action as its reason or, if there is none, otherwise.
+func (d *Decision) fail(o Observation, failure, otherwise *status.Problem) {
+	switch d.Reason = cmp.Or(failure, otherwise); {
+	case failure == nil:
+	case o.Release.Installed:
+		d.ReleaseError = status.UpgradeError
+	default:
+		d.ReleaseError = status.InstallError
+	}
+}
+
+func (o Observation) failureOf(step Step) *status.Problem { return o.Retries[step].Problem }
+
+func hookGivesWay(release Release) bool {
+	return release.Hook.State == HookStuck && release.Change == InputsChanged
+}
+
+func (l Lock) problem() *status.Problem {
+	return status.Waiting(status.ReleaseBusy, "Someone else is working on the release: revision %d is %s", l.Revision, l.Status)
+}
+
+func when(condition bool, step Step) []Step {
+	if condition {
+		return []Step{step}
+	}
+	return nil
+}

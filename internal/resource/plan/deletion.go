@@ -1,0 +1,56 @@
+package plan
+
+import (
+	"cmp"
+
+	"example.com/webapp-operator/internal/base/status"
+)
+
+// maxOwnershipChecks is how often a deletion tries to find out whose a foreign release is, before it leaves that alone.
+const maxOwnershipChecks = 3
+
+// decideDeletion returns the decision for a resource that is being deleted, and the steps that may be taken. No pause or refusal holds them back.
+func decideDeletion(o Observation, timer *Timer) (d Decision, allowed []Step) {
+	release, adoption := o.Release, o.Retries[Adopt]
+	isStrangers := adoption.Failures >= maxOwnershipChecks || adoption.Problem != nil && adoption.Problem.Reason == status.NameConflict
+	d.Reason = status.Waiting(status.Uninstalling, "The resource is being deleted")
+	var failure *status.Problem
+
+	switch {
+	case !o.Resource.HasFinalizer:
+	case release.State == Foreign && !isStrangers && !o.Resource.Orphan:
+		d.Wanted = []Step{Adopt}
+	case release.State == Uninstalled || release.State == Foreign || release.State == Predecessor:
+		d.Wanted = []Step{RemoveFinalizer}
+	case !timer.Passed(release.Lock.Until):
+		d.Reason = release.Lock.problem()
+	case o.Resource.Orphan && release.State == Locked:
+		d.Wanted = []Step{Unlock}
+	case o.Resource.Orphan:
+		d.Wanted = []Step{Orphan}
+	case release.DeleteFailure != nil:
+		failure = release.DeleteFailure
+	default:
+		d.Wanted = []Step{Uninstall}
+	}
+	for _, step := range d.Wanted {
+		failure = cmp.Or(failure, o.failureOf(step))
+	}
+	if release.Hook.State != NoHook {
+		d.Reason = release.Hook.Problem
+	} else if failure != nil {
+		d.Reason, d.ReleaseError = status.Failing(status.UninstallFailed, "%s", failure.Message), status.UninstallError
+	}
+
+	allowed = d.Wanted
+	switch o.Running.Step {
+	case Rest:
+	case Uninstall, Orphan, Adopt:
+		allowed = when(o.Running.Outdated, Cancel)
+	default:
+		// An orphaned release lives on, so its migration gets to finish.
+		allowed = when(!o.Resource.Orphan || release.Hook.State == HookStuck, Cancel)
+	}
+	d.Wanted = append(when(release.State == Foreign, Adopt), d.Wanted...)
+	return d, allowed
+}
