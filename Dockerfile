@@ -4,7 +4,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG TARGETARCH VERSION=0.1.0
+ARG TARGETARCH VERSION=0.2.0
 RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build -trimpath \
       -ldflags "-s -w -X example.com/webapp-operator/internal/base/version.Version=$VERSION" \
       -o /out/helm-operator ./cmd/helm-operator

@@ -1,4 +1,4 @@
-VERSION ?= 0.1.0
+VERSION ?= 0.2.0
 # example.com is a placeholder: set REGISTRY to one that you can push to.
 REGISTRY ?= example.com
 IMG ?= $(REGISTRY)/webapp-operator:$(VERSION)

@@ -2,4 +2,4 @@ apiVersion: v2
 name: webapp
 description: Runs a container image as a web application, with safe defaults.
 type: application
-version: 0.1.0
+version: 0.2.0

@@ -4,7 +4,7 @@ package version
 import "runtime/debug"
 
 // Version is set by the linker for a release.
-var Version = "0.1.0-dev"
+var Version = "0.2.0-dev"
 
 // Commit returns the revision that the Go toolchain stamped into the binary.
 func Commit() string {
