@@ -36,7 +36,7 @@ type bundle struct{ dir, version, image string }
 
 func (b bundle) csv() string { return "csv/webapp-operator.v" + b.version }
 
-func committedBundle(t *testing.T) bundle {
+func readBundle(t *testing.T, dir string) bundle {
 	t.Helper()
 	var csv struct {
 		Spec struct {
@@ -44,7 +44,6 @@ func committedBundle(t *testing.T) bundle {
 			RelatedImages []struct{ Image string }
 		}
 	}
-	dir := inCheckout("bundle")
 	testbed.Must(t, yaml.Unmarshal([]byte(readFile(t, filepath.Join(dir, csvFile))), &csv))
 	return bundle{dir: dir, version: csv.Spec.Version, image: csv.Spec.RelatedImages[0].Image}
 }
@@ -85,11 +84,20 @@ func newCatalog(t *testing.T) *catalog {
 	return &catalog{repository: server.Listener.Addr().String() + "/webapp-operator-bundle"}
 }
 
+// startWith serves a catalog of this bundle alone, so that a new Subscription installs it.
+func (c *catalog) startWith(t *testing.T, b bundle) {
+	t.Helper()
+	c.bundles = nil
+	c.publish(t, b)
+}
+
 // publish pushes a bundle and serves a new catalog, made as `make catalog` makes it, that ends with that bundle.
 func (c *catalog) publish(t *testing.T, b bundle) {
 	t.Helper()
 	spec := image.Spec{Files: map[string]image.File{}}
-	addFolder(t, spec.Files, b.dir, "")
+	for _, folder := range []string{"manifests", "metadata"} {
+		addFolder(t, spec.Files, filepath.Join(b.dir, folder), folder)
+	}
 	img, err := image.Build(spec, runtime.GOARCH)
 	testbed.Must(t, err)
 	tag, err := name.NewTag(c.repository + ":v" + b.version)

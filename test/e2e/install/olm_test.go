@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -27,15 +28,15 @@ const fullSample = "storefront"
 func TestOLM(t *testing.T) {
 	startOLM(t)
 	loadPrograms(t, "docker.io/library/busybox:1.37") // the full sample's image
-	first, catalog := committedBundle(t), newCatalog(t)
-	if first.image != bed.Image {
-		t.Fatalf("bundle/ names the image %s, not %s: run `make bundle`", first.image, bed.Image)
+	present, catalog := readBundle(t, inCheckout("bundle")), newCatalog(t)
+	if present.image != bed.Image {
+		t.Fatalf("bundle/ names the image %s, not %s: run `make bundle`", present.image, bed.Image)
 	}
-	catalog.publish(t, first)
 
 	t.Run("single namespace", func(t *testing.T) {
 		apps := bed.Namespace(t, nil)
-		home := install(t, first, apps)
+		catalog.startWith(t, present)
+		home := install(t, present, apps)
 		runFullSample(t, apps)
 		want := []string{"create subjectaccessreviews", "create tokenreviews"}
 		if diff := cmp.Diff(want, clusterWideRights(t, home)); diff != "" {
@@ -44,24 +45,56 @@ func TestOLM(t *testing.T) {
 	})
 	t.Run("all namespaces, with upgrades", func(t *testing.T) {
 		apps := bed.Namespace(t, nil)
-		home := install(t, first)
+		channel := append(loadEarlierReleases(t, present), present)
+		catalog.startWith(t, channel[0])
+		home := install(t, channel[0])
 		runFullSample(t, apps)
-		second := testAddedField(t, catalog, first, home, apps)
-		testStricterSchema(t, catalog, second, home, apps)
+		for _, next := range channel[1:] {
+			upgradeTo(t, catalog, next, home, apps)
+		}
+		withAlias := testAddedField(t, catalog, present, home, apps)
+		testStricterSchema(t, catalog, withAlias, home, apps)
 	})
+}
+
+// loadEarlierReleases returns the bundles of releases/ that precede the present one, oldest first.
+// It loads the binary of each release as the image that its bundle names.
+func loadEarlierReleases(t *testing.T, present bundle) (earlier []bundle) {
+	t.Helper()
+	releases, err := cluster.Releases()
+	testbed.Must(t, err)
+	for _, release := range releases {
+		if release.Version == present.version {
+			break
+		}
+		binary, err := cluster.Program(release.Program())
+		testbed.Must(t, err)
+		frozen := readBundle(t, release.Dir())
+		testbed.Must(t, bed.LoadImage(frozen.image, image.Operator(binary)))
+		earlier = append(earlier, frozen)
+	}
+	return earlier
+}
+
+// upgradeTo publishes a bundle whose image has a new chart, and checks that OLM's upgrade to it leaves the full sample running as it was.
+func upgradeTo(t *testing.T, catalog *catalog, next bundle, home, apps string) {
+	t.Helper()
+	before := identity(t, apps)
+	revision, err := strconv.Atoi(bed.Kubectl(t, "get", "webapp", "-n", apps, fullSample, "-o", "jsonpath={.status.deployedRelease.revision}"))
+	testbed.Must(t, err)
+	catalog.publish(t, next)
+	bed.Await(t, home, "csv", "{.items[*].spec.version} {.items[*].status.phase}", next.version+" Succeeded")
+	// The new chart makes a new revision, by which time a restart would have begun.
+	bed.Await(t, apps, "webapp/"+fullSample, "{.status.deployedRelease.revision} {.status.phase}", fmt.Sprintf("%d Running", revision+1))
+	requireSame(t, before, identity(t, apps))
 }
 
 // testAddedField upgrades to a release whose CRD and chart have the new field "alias".
 func testAddedField(t *testing.T, catalog *catalog, current bundle, home, apps string) bundle {
-	before := identity(t, apps)
 	next := current.next(t, "90.0.0", loadOperatorWithAlias(t), func(spec map[string]apiextensionsv1.JSONSchemaProps) {
 		spec["alias"] = apiextensionsv1.JSONSchemaProps{Type: "string"}
 	})
-	catalog.publish(t, next)
-	bed.Await(t, home, "csv", "{.items[*].spec.version} {.items[*].status.phase}", next.version+" Succeeded")
-	// The new chart makes a new revision, by which time a restart would have begun.
-	bed.Await(t, apps, "webapp/"+fullSample, "{.status.deployedRelease.revision} {.status.phase}", "2 Running")
-	requireSame(t, before, identity(t, apps))
+	upgradeTo(t, catalog, next, home, apps)
 
 	bed.Kubectl(t, "patch", "webapp", "-n", apps, fullSample, "--type=merge", "-p", `{"spec": {"alias": "shop"}}`)
 	bed.Await(t, apps, "service/shop", "{.spec.type}", "ExternalName")
