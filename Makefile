@@ -23,6 +23,9 @@ CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kube-scheduler kube
 NODE := $(CONTROL_PLANE) kubelet kube-proxy kustomize helm gateway-api-crds
 MANIFESTS = bin/kustomize build config/$(1) | sed 's|: example.com/webapp-operator$$|: $(IMG)|'
 OVERLAY ?= default
+RELEASED_OPERATORS := $(patsubst releases/%,bin/helm-operator-%,$(wildcard releases/*))
+# What a release's source.tar.gz holds: enough to build the binary, with its chart, CRD and samples.
+RELEASE_SOURCES := . $(foreach path,.ci bundle docs examples hack releases test *_test.go,':!$(path)')
 
 .PHONY: help FORCE
 help: ## List the targets.
@@ -55,7 +58,7 @@ undeploy: bin/kustomize bin/kubectl ## Remove the operator. The CRD and the apps
 
 lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, shellcheck and helm lint.
 	bin/golangci-lint run
-	go vet -tags e2e ./...
+	go vet -tags e2e,upgrade ./...
 	git grep --untracked -lE '^#!/usr/bin/env bash' -- .ci hack test | xargs bin/shellcheck
 	bin/helm lint --strict helm-charts/webapp --set image=nginx:1.27
 	bin/helm lint --strict examples/website/chart --set image=nginx:1.27
@@ -65,6 +68,11 @@ lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, sh
 test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4 kustomize promtool crdify gateway-api-crds stock-helm-operator) ## Run unit and integration tests with the race detector.
 	CGO_ENABLED=1 go test -race -count 1 -timeout 30m $(ARGS) ./...
 
+.PHONY: test-upgrade
+test-upgrade: $(addprefix bin/,$(CONTROL_PLANE) kwok helm) $(RELEASED_OPERATORS) ## Test that the present operator carries on from each one in releases/.
+	go test -tags upgrade -count 1 -timeout 20m $(ARGS) ./test/upgrade
+
+e2e: $(if $(E2E_KUBECONFIG),,$(RELEASED_OPERATORS))
 # Without -trimpath the image's binary comes from the same compiled packages as everything else.
 e2e: $(addprefix bin/,$(NODE) $(if $(E2E_KUBECONFIG),,operator-sdk scorecard-test olm olm-crds catalog cpb opm)) ## Test on real pods: as root on Linux, or on E2E_KUBECONFIG.
 	$(MAKE) image IMAGE_ARCHS=$$(go env GOARCH) RELEASE_FLAGS=
@@ -113,5 +121,8 @@ dist: $(DIST_PLATFORMS:%=dist/%/helm-operator) bin/kustomize bin/helm ## Write a
 	cd dist/release && sums=$$(shasum -a 256 -- *) && echo "$$sums" >checksums.txt
 
 freeze: bundle ## Record bundle/ as the release VERSION, which later ones must be able to replace.
+	@test -z "$$(git status --porcelain -- $(RELEASE_SOURCES))" || { echo "Commit first: the release's sources are taken from HEAD." >&2; exit 1; }
 	rm -rf releases/$(VERSION) && mkdir -p releases/$(VERSION)
 	cp -R bundle/manifests bundle/metadata releases/$(VERSION)
+	git archive --output releases/$(VERSION)/source.tar.gz HEAD -- $(RELEASE_SOURCES)
+	@echo "Add to hack/install:  helm-operator-$(VERSION)) own_release $$(git rev-parse HEAD) ;;"

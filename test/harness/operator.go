@@ -34,6 +34,8 @@ type Config struct {
 	User *rest.Config
 	// Stock runs the SDK's binary in place of ours.
 	Stock bool
+	// Program names another program of ./bin to run in place of ours, such as an earlier release.
+	Program string
 }
 
 // Operator is a process that can be started and stopped many times. It reaches the cluster through its Proxy.
@@ -91,22 +93,47 @@ func (o *Operator) Start() {
 		s.Must(os.WriteFile(path, []byte(o.Config.Watches), 0o600))
 		args = append(args, "--watches-file", path)
 	}
-	program, err := os.Executable()
+	program := o.Config.Program
 	if o.Config.Stock {
-		program, err = cluster.Program("stock-helm-operator")
+		program = "stock-helm-operator"
 	}
-	s.Must(err)
-	o.cmd = exec.Command(program, append(args, o.Config.Args...)...)
+	o.cmd = exec.Command(s.operatorPath(program), append(args, o.Config.Args...)...)
 	o.cmd.Dir = cmp.Or(o.Config.Dir, o.dir)
 	o.cmd.Env = append([]string{
 		asOperator + "=1", "HOME=" + o.dir, "KUBECONFIG=" + filepath.Join(o.dir, "kubeconfig"), "WATCH_NAMESPACE=" + s.Namespace,
 	}, o.Config.Env...)
+	var err error
 	o.process, err = cluster.StartProcess(o.cmd, filepath.Join(o.dir, "log"))
 	s.Must(err)
 	s.Must(o.process.Await(s.T.Context(), func(context.Context) error {
 		_, err := fetch("http://" + o.probe + "/readyz")
 		return err
 	}))
+}
+
+// OperatorOutput runs a command of the operator's that needs no cluster, such as crd, and returns what it prints.
+// The program is as in Config.Program.
+func (s *Space) OperatorOutput(program string, args ...string) string {
+	s.T.Helper()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(s.T.Context(), s.operatorPath(program), args...)
+	cmd.Env, cmd.Stderr = []string{asOperator + "=1", "HOME=" + s.Path("home")}, &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		s.T.Fatalf("%s: %v: %s", cmd, err, &stderr)
+	}
+	return string(out)
+}
+
+// operatorPath returns the path of a program of ./bin or, given no name, of the test binary, which is the present operator.
+func (s *Space) operatorPath(program string) string {
+	s.T.Helper()
+	path, err := os.Executable()
+	if program != "" {
+		path, err = cluster.Program(program)
+	}
+	s.Must(err)
+	return path
 }
 
 // FreeAddress returns an address on loopback that nothing listens on.
