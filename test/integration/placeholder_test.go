@@ -19,11 +19,11 @@ func (w world) awaitDrifted(ref harness.Ref, fragments ...string) {
 	var found status.Status
 	w.Eventually(func() error {
 		found, _ = w.Status(ref)
-		isTold := meta.IsStatusConditionTrue(found.Conditions, "Drifted") && meta.IsStatusConditionTrue(found.Conditions, status.ConditionReady)
+		isTold := meta.IsStatusConditionTrue(found.Conditions, status.ConditionDrifted) && meta.IsStatusConditionTrue(found.Conditions, status.ConditionReady)
 		return harness.Expect(fmt.Sprint("whether it is Ready and Drifted in ", found.Conditions), isTold, true)
 	})
 	for _, fragment := range fragments {
-		w.expectContains("the condition Drifted", messageOf(found, "Drifted"), fragment)
+		w.expectContains("the condition Drifted", messageOf(found, status.ConditionDrifted), fragment)
 	}
 }
 
@@ -177,7 +177,7 @@ func TestDifferenceThatCannotBeUndoneIsNotFought(t *testing.T) {
 		w.upgrade(ref, nil, strings.Replace(claimOfClass(w.Namespace+"-grown"), "1Gi", "2Gi", 1))
 		w.Eventually(func() error {
 			found, _ := w.Status(ref)
-			return harness.Expect("whether it is Drifted", meta.IsStatusConditionTrue(found.Conditions, "Drifted"), false)
+			return harness.Expect("whether it is Drifted", meta.IsStatusConditionTrue(found.Conditions, status.ConditionDrifted), false)
 		})
 	})
 

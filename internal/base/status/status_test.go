@@ -57,7 +57,7 @@ func TestDeriveKeepsTransitionTimesAndOthersConditions(t *testing.T) {
 func TestProblemOf(t *testing.T) {
 	for want, err := range map[Reason]error{
 		ReleaseFailed: errors.New("anything"),
-		Forbidden:     apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no")),
+		Forbidden:     apierrors.NewForbidden(schema.GroupResource{}, "", errors.New(`User "operator" cannot get resource "secrets"`)),
 		APIMissing:    &meta.NoKindMatchError{},
 		NameConflict:  Failing(NameConflict, "taken"),
 	} {

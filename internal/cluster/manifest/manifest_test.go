@@ -54,7 +54,7 @@ func TestDesiredLinksAnObjectToItsOwner(t *testing.T) {
 	keep := map[string]string{"helm.sh/resource-policy": "keep"}
 	for _, c := range []struct {
 		name, object string
-		live         metav1.Object
+		live         *metav1.ObjectMeta
 		orphan       bool
 		want         string
 	}{
@@ -78,7 +78,11 @@ func TestDesiredLinksAnObjectToItsOwner(t *testing.T) {
 		}
 		owner := owner
 		owner.Orphan = c.orphan
-		desired, err := owner.Desired(objects[0], c.live)
+		var live *mirror.Object
+		if c.live != nil {
+			live = &mirror.Object{ObjectMeta: *c.live}
+		}
+		desired, err := owner.Desired(objects[0], live)
 		if err != nil {
 			t.Fatal(err)
 		}

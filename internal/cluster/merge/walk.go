@@ -75,7 +75,7 @@ func (m *merger) value(f field) (any, bool) {
 		return m.dropped(f)
 	case wantsTable && hasTable && !m.isClosedTable(f):
 		return m.table(f)
-	case wantsTable && f.have == nil && isMetadataMap(f):
+	case wantsTable && f.have == nil && (isMetadataMap(f) || f.path == "data"):
 		return m.table(f)
 	case wantsList:
 		if keys, keyed := m.keysOf(f); keyed {

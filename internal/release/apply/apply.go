@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/manifest"
@@ -203,6 +204,10 @@ func (a *Applier) addPrevious(obj manifest.Object, in *merge.Input) error {
 			return err
 		}
 		in.Previous = append(in.Previous, previous)
+	}
+	// An unfinished revision may have failed before it came to this object, so it proves no field to be set.
+	if !a.deployed.Has(obj.Ref) {
+		in.Previous = append(in.Previous, &unstructured.Unstructured{})
 	}
 	return nil
 }

@@ -33,8 +33,8 @@ var fastCompressors = sync.Pool{New: func() any {
 // as helm test does, it drops the annotations, and with the note would go the hold on a bad version.
 const noteFile = annotation.Note + ".json"
 
-// storedNote names its revision, since helm rollback copies a chart with all its files.
-type storedNote struct {
+// noteInBody names its revision, since helm rollback copies a chart with all its files.
+type noteInBody struct {
 	Revision int    `json:"revision"`
 	Note     string `json:"note"`
 }
@@ -42,7 +42,7 @@ type storedNote struct {
 // encode returns the data of a record. The note may be nil.
 func encode(body *Body, note *Note, limit int) ([]byte, error) {
 	if note != nil && note.Failure != nil {
-		data, _ := json.Marshal(storedNote{body.release.Version, note.encode()}) // A number and a string always encode.
+		data, _ := json.Marshal(noteInBody{body.release.Version, note.encode()}) // A number and a string always encode.
 		release, source := *body.release, *body.release.Chart
 		source.Files = append(slices.Clip(source.Files), &chart.File{Name: noteFile, Data: data})
 		release.Chart = &source
@@ -102,7 +102,7 @@ func decode(encoded []byte) (*Body, error) {
 	}
 	body := &Body{release: &rel}
 	if i := slices.IndexFunc(rel.Chart.Files, func(file *chart.File) bool { return file.Name == noteFile }); i >= 0 {
-		var stored storedNote
+		var stored noteInBody
 		if json.Unmarshal(rel.Chart.Files[i].Data, &stored) == nil && stored.Revision == rel.Version {
 			body.noteCopy = parseNote(stored.Note)
 		}

@@ -33,19 +33,35 @@ func FuzzCodec(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if rel, err := decode([]byte(text)); err == nil && rel.Info == nil {
+		if body, err := decode([]byte(text)); err == nil && body.release.Info == nil {
 			t.Errorf("%q decodes to a release without a status", text)
 		}
-		parseNote(text).Held()
-		encoded, err := encode(&helmrelease.Release{
-			Info:  &helmrelease.Info{},
-			Chart: &helmchart.Chart{Metadata: &helmchart.Metadata{}, Schema: []byte(text)},
-		}, corev1.MaxSecretSize)
+		encoded, err := encode(bodyWith(text), parseNote(text), corev1.MaxSecretSize)
 		if err != nil {
 			return
 		}
-		if rel, err := decode(encoded); err != nil || string(rel.Chart.Schema) != text {
+		if body, err := decode(encoded); err != nil || string(body.release.Chart.Schema) != text {
 			t.Errorf("%q does not survive its record: %v", text, err)
 		}
 	})
+}
+
+func bodyWith(schema string) *Body {
+	return &Body{release: &helmrelease.Release{Version: 3, Info: &helmrelease.Info{}, Chart: &helmchart.Chart{Metadata: &helmchart.Metadata{}, Schema: []byte(schema)}}}
+}
+
+func TestOnlyTheBodyOfAFailureHoldsItsNote(t *testing.T) {
+	for name, c := range map[string]struct {
+		note *Note
+		want bool
+	}{"held": {parseNote(storedNote), true}, "deployed": {&Note{}, false}, "someone else's": {nil, false}} {
+		encoded, err := encode(bodyWith(""), c.note, corev1.MaxSecretSize)
+		if err != nil {
+			t.Fatal(err)
+		}
+		body, err := decode(encoded)
+		if err != nil || body.NoteCopy().Held() != c.want || body.release.Chart.Files != nil {
+			t.Errorf("%s: the copy is %+v, the chart's files %v, and the error %v", name, body.NoteCopy(), body.release.Chart.Files, err)
+		}
+	}
 }

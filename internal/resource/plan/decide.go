@@ -118,6 +118,8 @@ func decideRelease(o Observation, timer *Timer) Decision {
 			d.Reason = release.Lock.problem()
 		case release.Hook.State != NoHook:
 			d.Wanted, d.Reason = when(hookGivesWay(release), Unlock), withServing(release.Hook.Problem, o.Children)
+		case release.Undo != 0 && o.failureOf(Unlock) == nil:
+			d.Wanted, d.Reason = []Step{Unlock}, status.Waiting(status.Progressing, "The release is being rolled back to revision %d", release.Undo)
 		default:
 			d.Wanted = []Step{Unlock}
 			d.fail(o, cmp.Or(o.failureOf(Unlock), failure), deploying)
