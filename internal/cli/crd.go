@@ -2,14 +2,15 @@ package cli
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"helm.sh/helm/v3/pkg/chartutil"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
 
 	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/chart/crd"
@@ -26,8 +27,8 @@ func newCRDCommand() *cobra.Command {
 		Use:   "crd CHART --group GROUP --kind KIND",
 		Short: "Print a CRD whose spec is a chart's values",
 		Long: `Translates the values.schema.json of a chart's folder or archive into a structural CRD, with
-the operator's status and printer columns. What a CRD cannot express is left open and
-named in a note. A chart with no schema gets an open spec.`,
+the operator's status and printer columns. The CRD accepts whatever Helm accepts: what it cannot
+check safely is left open and named in a note. A chart with no schema gets an open spec.`,
 		Example: "  helm-operator crd charts/website --group example.com --kind Website --short-name ws",
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return d.run(cmd, args[0]) },
@@ -55,6 +56,10 @@ func (d *definer) run(cmd *cobra.Command, path string) error {
 	for _, note := range notes {
 		printNote(cmd, "%s", note)
 	}
+	// Client-side apply keeps a copy of the object in an annotation.
+	if encoded, err := json.Marshal(def); err == nil && len(encoded) > validation.TotalAnnotationSizeLimitB {
+		printNote(cmd, "the CRD is too large for client-side apply: use kubectl apply --server-side")
+	}
 	data, err := crd.Marshal(def)
 	if err != nil {
 		return err
@@ -69,16 +74,12 @@ func (d *definer) define(path string) (*apiextensionsv1.CustomResourceDefinition
 		return nil, nil, err
 	}
 	source := loaded.Copy()
-	defaults, err := chartutil.CoalesceValues(source, nil)
+	spec, notes, err := crd.SpecSchema(source, d.storeDefaults)
 	if err != nil {
 		return nil, nil, err
 	}
-	spec, notes, err := crd.SpecSchema(crd.Values{Schema: source.Schema, Defaults: defaults, StoreDefaults: d.storeDefaults})
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", chartutil.SchemafileName, err)
-	}
 	if source.Schema == nil {
-		notes = append(notes, "the chart has no "+chartutil.SchemafileName+", so the spec is open")
+		notes = append(notes, "the chart has no values.schema.json, so the spec is open")
 	}
 	kind := d.kind
 	kind.Spec, kind.Description = spec, source.Metadata.Description

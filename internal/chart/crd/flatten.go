@@ -1,138 +1,153 @@
 package crd
 
 import (
-	"maps"
-	"net/url"
-	"reflect"
+	"encoding/json"
+	"math/big"
 	"slices"
-	"strconv"
-	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
-// flatten returns one set of keywords for a schema, with $ref, allOf and the simple
-// kinds of choice folded in, and the references that it followed.
-func (t *translator) flatten(at place, schema any) (keywords, []string) {
-	source, ok := schema.(keywords)
-	if t.fields++; !ok || t.fields > maxFields {
-		if schema != true {
-			t.note(at, "the schema %v cannot be expressed, so any value is accepted", schema)
+// flatten returns every schema that a value other than null must satisfy: the given ones, and
+// those that they reach through $ref, allOf, or a choice between one schema and null.
+func (t *translator) flatten(at place, demands schemas) (parts schemas) {
+	for queue := slices.Clone(demands); len(queue) > 0; queue = queue[1:] {
+		s := queue[0]
+		if t.isForeign(s) {
+			t.note(at, "$ref %s is in another document, and is left to Helm", s.Location)
+			continue
 		}
-		return keywords{}, nil
-	}
-	k := maps.Clone(source)
-	parts, _ := k["allOf"].([]any)
-	delete(k, "allOf")
-	parts = slices.Concat(parts, foldChoice(k, "anyOf"), foldChoice(k, "oneOf"))
-
-	var followed []string
-	if ref, ok := k["$ref"].(string); ok {
-		delete(k, "$ref")
-		if target := t.follow(at, ref); target != nil {
-			parts, followed = append(parts, target), []string{ref}
-			at.refs = slices.Concat(at.refs, followed)
+		if slices.Contains(parts, s) {
+			continue
 		}
+		parts = append(parts, s)
+		if s.Ref != nil {
+			queue = append(queue, s.Ref)
+		}
+		queue = slices.Concat(queue, s.AllOf, t.foldChoice(at, "anyOf", s.AnyOf), t.foldChoice(at, "oneOf", s.OneOf))
 	}
-	for _, part := range parts {
-		more, refs := t.flatten(at, part)
-		t.merge(at, k, more)
-		followed = append(followed, refs...)
-	}
-	return k, followed
+	return parts
 }
 
-// follow returns what a reference points to, or nil with a note.
-func (t *translator) follow(at place, ref string) any {
-	if slices.Contains(at.refs, ref) {
-		t.note(at, "$ref %s contains itself, so any value is accepted here", ref)
-		return nil
+// foldChoice returns the only option that allows more than null, if there is just one.
+func (t *translator) foldChoice(at place, keyword string, options schemas) schemas {
+	options = slices.DeleteFunc(slices.Clone(options), func(s *jsonschema.Schema) bool { return t.typesOf(s)&^nullType == 0 })
+	if len(options) <= 1 {
+		return options
 	}
-	target := resolvePointer(t.document, ref)
-	if target == nil {
-		t.note(at, "$ref %s points to nothing in this file, so any value is accepted", ref)
+	// typesOf has already taken care of a choice that is only one of types.
+	if slices.ContainsFunc(options, func(s *jsonschema.Schema) bool { return s.Types == nil || len(t.source(s)) > 1 }) {
+		t.leave(at, keyword)
 	}
-	return target
+	return nil
 }
 
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+// typeSet is a set of JSON types.
+type typeSet uint8
 
-func resolvePointer(document any, ref string) any {
-	pointer, err := url.PathUnescape(ref)
-	steps := strings.Split(pointer, "/")
-	if err != nil || steps[0] != "#" {
-		return nil
-	}
-	for _, step := range steps[1:] {
-		switch node := document.(type) {
-		case keywords:
-			document = node[pointerEscapes.Replace(step)]
-		case []any:
-			i, err := strconv.Atoi(step)
-			if err != nil || i < 0 || i >= len(node) {
-				return nil
-			}
-			document = node[i]
-		default:
-			return nil
-		}
-	}
-	return document
+const (
+	nullType typeSet = 1 << iota
+	arrayType
+	booleanType
+	integerType
+	// fractionType is the numbers that are not integers.
+	fractionType
+	objectType
+	stringType
+
+	numberTypes = integerType | fractionType
+	anyType     = nullType | arrayType | booleanType | numberTypes | objectType | stringType
+)
+
+var typesByName = map[string]typeSet{
+	"null": nullType, "array": arrayType, "boolean": booleanType, "integer": integerType,
+	"number": numberTypes, "object": objectType, "string": stringType,
 }
 
-// foldChoice removes an anyOf or oneOf that is only a choice of types, or of one schema
-// and null, and returns what stands for it.
-func foldChoice(k keywords, name string) []any {
-	options, _ := k[name].([]any)
-	var types, others []any
-	for _, option := range options {
-		if only, _ := option.(keywords); len(only) == 1 && len(strs(only["type"])) == 1 {
-			types = append(types, strs(only["type"])[0])
-		} else {
-			others = append(others, option)
+// names returns the fewest names that cover the set, sorted.
+func (s typeSet) names() (names []string) {
+	for name, types := range typesByName {
+		if name == "integer" && s&fractionType != 0 || name == "number" && s&fractionType == 0 {
+			continue
+		}
+		if s&types != 0 {
+			names = append(names, name)
 		}
 	}
+	slices.Sort(names)
+	return names
+}
+
+func (t *translator) typesOfAll(demands schemas) typeSet {
+	types := anyType
+	for _, s := range demands {
+		types &= t.typesOf(s)
+	}
+	return types
+}
+
+// typesOf returns the types that a schema may accept. Keywords such as `properties` imply
+// none: a schema that has only them accepts any string.
+func (t *translator) typesOf(s *jsonschema.Schema) typeSet {
+	if types, ok := t.types[s]; ok {
+		return types
+	}
+	if s.Bool != nil && !*s.Bool {
+		return 0
+	}
+	t.types[s] = anyType // This is the answer if the schema refers to itself.
+	types := t.typesOfAll(s.AllOf)
+	if s.Ref != nil {
+		types &= t.typesOf(s.Ref)
+	}
+	if s.Types != nil {
+		types &= union(s.Types.ToStrings(), func(name string) typeSet { return typesByName[name] })
+	}
+	if values := enumOf(s); values != nil {
+		types &= union(values, typeOfValue)
+	}
+	for _, options := range []schemas{s.AnyOf, s.OneOf} {
+		if len(options) > 0 {
+			types &= union(options, t.typesOf)
+		}
+	}
+	t.types[s] = types
+	return types
+}
+
+func union[T any](items []T, typesOf func(T) typeSet) (types typeSet) {
+	for _, item := range items {
+		types |= typesOf(item)
+	}
+	return types
+}
+
+func typeOfValue(value any) typeSet {
+	switch value := value.(type) {
+	case nil:
+		return nullType
+	case bool:
+		return booleanType
+	case string:
+		return stringType
+	case []any:
+		return arrayType
+	case json.Number:
+		if number, ok := new(big.Rat).SetString(value.String()); ok && number.IsInt() {
+			return integerType
+		}
+		return fractionType
+	}
+	return objectType
+}
+
+// enumOf returns the values that const or enum allows, or nil.
+func enumOf(s *jsonschema.Schema) []any {
 	switch {
-	case len(types) > 0 && len(others) == 0:
-		others = []any{keywords{"type": types}}
-	case len(others) == 1 && slices.Equal(types, []any{"null"}):
-		others = append(others, keywords{"nullable": true})
-	default:
-		return nil
+	case s.Const != nil:
+		return []any{*s.Const}
+	case s.Enum != nil:
+		return s.Enum.Values
 	}
-	delete(k, name)
-	return others
-}
-
-// merge adds the demands of more to k. Where the two cannot be joined, k's stays.
-func (t *translator) merge(at place, k, more keywords) {
-	for _, name := range slices.Sorted(maps.Keys(more)) {
-		value := more[name]
-		have, ok := k[name]
-		switch {
-		case !ok:
-			k[name] = value
-		case name == "properties":
-			k[name] = mergeFields(have, value)
-		case name == "required" || name == "x-kubernetes-validations":
-			first, _ := have.([]any)
-			second, _ := value.([]any)
-			k[name] = slices.Concat(first, second)
-		case name == "description" || name == "title" || name == "default" || slices.Contains(idleKeywords, name):
-		case !reflect.DeepEqual(have, value):
-			t.note(at, "a second `%s` cannot be expressed, and is left to Helm", name)
-		}
-	}
-}
-
-func mergeFields(a, b any) keywords {
-	first, _ := a.(keywords)
-	second, _ := b.(keywords)
-	merged := keywords{}
-	maps.Copy(merged, first)
-	for name, field := range second {
-		if have, ok := merged[name]; ok {
-			field = keywords{"allOf": []any{have, field}}
-		}
-		merged[name] = field
-	}
-	return merged
+	return nil
 }

@@ -7,10 +7,15 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	helmchart "helm.sh/helm/v3/pkg/chart"
 	"sigs.k8s.io/yaml"
 )
 
-const open = "x-kubernetes-preserve-unknown-fields: true"
+const (
+	open     = "x-kubernetes-preserve-unknown-fields: true"
+	null     = "nullable: true"
+	anyValue = "{" + open + ", " + null + "}"
+)
 
 const definitions = `{
   "port": {"type": "integer", "maximum": 65535, "description": "A port."},
@@ -19,51 +24,63 @@ const definitions = `{
   "loop": {"$ref": "#/$defs/loop"}
 }`
 
-// Each case is the schema of the one field x.
+// Each case is the schema of the one field x, which is required and has no default.
 var translations = map[string]struct{ schema, want, note string }{
-	"limits":           {schema: `{type: string, minLength: 1, pattern: "^a", enum: [a, ab], $comment: hi}`, want: `{type: string, minLength: 1, pattern: "^a", enum: [a, ab]}`},
-	"const":            {schema: `{const: a}`, want: `{type: string, enum: [a]}`},
-	"exclusive bound":  {schema: `{type: number, exclusiveMinimum: 0}`, want: `{type: number, minimum: 0, exclusiveMinimum: true}`},
-	"nullable":         {schema: `{type: [string, "null"]}`, want: `{type: string, nullable: true}`},
-	"schema or null":   {schema: `{anyOf: [{type: string, maxLength: 3}, {type: "null"}]}`, want: `{type: string, maxLength: 3, nullable: true}`},
-	"int or string":    {schema: `{oneOf: [{type: string}, {type: integer}]}`, want: `{x-kubernetes-int-or-string: true}`},
-	"anything":         {schema: `true`, want: `{` + open + `}`},
-	"open object":      {schema: `{properties: {a: {type: string}}}`, want: `{type: object, properties: {a: {type: string}}, ` + open + `}`},
-	"closed object":    {schema: `{properties: {a: {type: string}}, additionalProperties: false}`, want: `{type: object, properties: {a: {type: string}}}`},
-	"map":              {schema: `{additionalProperties: {type: string}}`, want: `{type: object, additionalProperties: {type: string}}`},
-	"bare list":        {schema: `{type: array}`, want: `{type: array, items: {` + open + `}}`},
-	"set":              {schema: `{items: {type: string}, uniqueItems: true}`, want: `{type: array, items: {type: string}, x-kubernetes-list-type: set}`},
-	"reference":        {schema: `{$ref: "#/$defs/port", description: Mine.}`, want: `{type: integer, maximum: 65535, description: Mine.}`},
-	"escaped pointer":  {schema: `{$ref: "#/$defs/a~1b%20c"}`, want: `{type: integer, maximum: 65535, description: A port.}`},
-	"CEL rule":         {schema: `{type: integer, x-kubernetes-validations: [{rule: self > 1}]}`, want: `{type: integer, x-kubernetes-validations: [{rule: self > 1}]}`},
-	"default supplied": {schema: `{type: object, required: [preset, other]}`, want: `{type: object, required: [other], ` + open + `}`},
+	"limits":          {schema: `{type: string, minLength: 1, pattern: "^a", enum: [a, ab], $comment: hi}`, want: `{type: string, minLength: 1, pattern: "^a", enum: [a, ab]}`},
+	"const":           {schema: `{const: a}`, want: `{type: string, enum: [a]}`},
+	"enum with null":  {schema: `{enum: [a, null]}`, want: `{type: string, allOf: [{enum: [a]}], ` + null + `}`},
+	"exclusive bound": {schema: `{type: number, exclusiveMinimum: 0}`, want: `{type: number, minimum: 0, exclusiveMinimum: true}`},
+	"rounded bounds":  {schema: `{type: integer, exclusiveMinimum: 0.5, maximum: 9.5}`, want: `{type: integer, minimum: 1, maximum: 9}`},
+	"nullable":        {schema: `{type: [string, "null"]}`, want: `{type: string, ` + null + `}`},
+	"schema or null":  {schema: `{anyOf: [{type: string, maxLength: 3}, {type: "null"}]}`, want: `{type: string, maxLength: 3, ` + null + `}`},
+	"int or string":   {schema: `{oneOf: [{type: string}, {type: integer}]}`, want: `{x-kubernetes-int-or-string: true}`},
+	"anything":        {schema: `true`, want: anyValue},
+	"nothing":         {schema: `false`, want: `{not: {}, ` + open + `}`},
+	"open object":     {schema: `{type: object, properties: {a: {type: string}}}`, want: `{type: object, properties: {a: {type: string, ` + null + `}}, ` + open + `}`},
+	"closed object":   {schema: `{type: object, properties: {a: true}, additionalProperties: false}`, want: `{type: object, properties: {a: ` + anyValue + `}}`},
+	"no type":         {schema: `{properties: {a: true}}`, want: `{properties: {a: ` + anyValue + `}, ` + open + `, ` + null + `}`},
+	"map":             {schema: `{type: object, additionalProperties: {type: string}}`, want: `{type: object, additionalProperties: {type: string, ` + null + `}}`},
+	"bare list":       {schema: `{type: array}`, want: `{type: array, items: ` + anyValue + `}`},
+	"list":            {schema: `{type: array, items: {type: string}, maxItems: 2}`, want: `{type: array, items: {type: string}, maxItems: 2}`},
+	"reference":       {schema: `{$ref: "#/$defs/port", description: Mine., maximum: 9}`, want: `{type: integer, maximum: 9, description: Mine.}`},
+	"escaped pointer": {schema: `{$ref: "#/$defs/a~1b%20c"}`, want: `{type: integer, maximum: 65535, description: A port.}`},
+	"loop":            {schema: `{$ref: "#/$defs/loop"}`, want: anyValue},
+	"CEL rule":        {schema: `{type: integer, x-kubernetes-validations: [{rule: self > 1}]}`, want: `{type: integer, x-kubernetes-validations: [{rule: self > 1}]}`},
 	"allOf": {
-		schema: `{allOf: [{properties: {a: {type: string}}, required: [a]}, {properties: {a: {maxLength: 2}, b: {type: boolean}}, required: [b]}]}`,
+		schema: `{type: object, allOf: [{properties: {a: {type: string}}, required: [a]}, {properties: {a: {maxLength: 2}, b: {type: boolean}}, required: [b]}]}`,
 		want:   `{type: object, required: [a, b], properties: {a: {type: string, maxLength: 2}, b: {type: boolean}}, ` + open + `}`,
 	},
 
-	"default":        {`{type: string, default: a}`, `{type: string}`, "spec: `default` is not copied (1 in all)"},
-	"two types":      {`{type: [boolean, string]}`, `{` + open + `}`, "spec.x: a choice of boolean or string"},
-	"real choice":    {`{oneOf: [{required: [a]}, {required: [b]}]}`, `{` + open + `}`, "spec.x: `oneOf` cannot"},
-	"look-ahead":     {`{type: string, pattern: "^(?!a)"}`, `{type: string}`, "spec.x: `pattern` cannot"},
-	"tuple":          {`{items: [{type: string}]}`, `{type: array, items: {` + open + `}}`, "spec.x: `items` cannot"},
-	"unique objects": {`{type: array, uniqueItems: true}`, `{type: array, items: {` + open + `}}`, "spec.x: `uniqueItems` cannot"},
-	"key patterns":   {`{patternProperties: {"^a": true}, additionalProperties: false}`, `{type: object, ` + open + `}`, "spec.x: `patternProperties` cannot"},
-	"fields and map": {`{properties: {a: true}, additionalProperties: {type: string}}`, `{type: object, properties: {a: {` + open + `}}, ` + open + `}`, "spec.x: `additionalProperties` cannot"},
-	"conflict":       {`{$ref: "#/$defs/port", maximum: 9}`, `{type: integer, maximum: 9, description: A port.}`, "spec.x: a second `maximum`"},
-	"recursion":      {`{$ref: "#/$defs/tree"}`, `{type: object, properties: {child: {` + open + `}}}`, "spec.x.child: $ref #/$defs/tree contains itself"},
-	"loop":           {`{$ref: "#/$defs/loop"}`, `{` + open + `}`, "spec.x: $ref #/$defs/loop contains itself"},
-	"other file":     {`{$ref: "common.json#/a"}`, `{` + open + `}`, "spec.x: $ref common.json#/a points to nothing in this file"},
-	"never":          {`false`, `{` + open + `}`, "spec.x: the schema false"},
+	"default":         {`{type: string, default: a}`, `{type: string}`, "spec: `default` is not copied (1 in all)"},
+	"two types":       {`{type: [boolean, string]}`, `{` + open + `}`, "spec.x: a choice of boolean or string"},
+	"real choice":     {`{oneOf: [{required: [a]}, {required: [b]}]}`, anyValue, "spec.x: `oneOf` cannot"},
+	"tuple":           {`{type: array, prefixItems: [{type: string}], items: {type: integer}}`, `{type: array, items: ` + anyValue + `}`, "spec.x: `prefixItems` cannot"},
+	"unique items":    {`{type: array, items: {type: string}, uniqueItems: true}`, `{type: array, items: {type: string}}`, "spec.x: `uniqueItems` cannot"},
+	"key patterns":    {`{type: object, patternProperties: {"^a": true}, additionalProperties: false}`, `{type: object, ` + open + `}`, "spec.x: `patternProperties` cannot"},
+	"fields and map":  {`{type: object, properties: {a: true}, additionalProperties: {type: string}}`, `{type: object, properties: {a: ` + anyValue + `}, ` + open + `}`, "spec.x: `additionalProperties` cannot"},
+	"recursion":       {`{$ref: "#/$defs/tree"}`, `{type: object, properties: {child: ` + anyValue + `}}`, "spec.x.child: the schema contains itself"},
+	"other file":      {`{$ref: "common.json#/definitions/a"}`, anyValue, "spec.x: $ref file:///0/common.json#/definitions/a is in another document"},
+	"foreign anchor":  {`{$ref: "urn:example:common#a"}`, anyValue, "spec.x: $ref urn:example:common#"},
+	"untyped CEL":     {`{x-kubernetes-validations: [{rule: self > 1}]}`, anyValue, "spec.x: `x-kubernetes-validations` needs a field of one type"},
+	"malformed rules": {`{type: string, x-kubernetes-validations: 1}`, `{type: string}`, "spec.x: `x-kubernetes-validations` is not a list"},
+}
+
+func toJSON(t testing.TB, text string) []byte {
+	t.Helper()
+	data, err := yaml.YAMLToJSON([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
 }
 
 func schemaWith(t testing.TB, field string) []byte {
 	t.Helper()
-	data, err := yaml.YAMLToJSON([]byte(field))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return fmt.Appendf(nil, `{"$defs": %s, "properties": {"x": %s}}`, definitions, data)
+	return fmt.Appendf(nil, `{"$defs": %s, "required": ["x"], "properties": {"x": %s}}`, definitions, toJSON(t, field))
+}
+
+func chartWith(schema []byte, defaults map[string]any) *helmchart.Chart {
+	return &helmchart.Chart{Metadata: &helmchart.Metadata{Name: "thing", Version: "1.0.0"}, Schema: schema, Values: defaults}
 }
 
 func thing(spec props) Kind {
@@ -71,10 +88,9 @@ func thing(spec props) Kind {
 }
 
 func TestSpecSchema(t *testing.T) {
-	defaults := map[string]any{"x": map[string]any{"preset": false}}
 	for name, c := range translations {
 		t.Run(name, func(t *testing.T) {
-			spec, notes, err := SpecSchema(Values{Schema: schemaWith(t, c.schema), Defaults: defaults})
+			spec, notes, err := SpecSchema(chartWith(schemaWith(t, c.schema), nil), false)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -96,23 +112,41 @@ func TestSpecSchema(t *testing.T) {
 }
 
 func TestSpecSchemaStoresDefaultsOnRequest(t *testing.T) {
-	spec, notes, err := SpecSchema(Values{Schema: schemaWith(t, `{type: string, default: a}`), StoreDefaults: true})
-	if got := spec.Properties["x"].Default; err != nil || notes != nil || got == nil || string(got.Raw) != `"a"` {
-		t.Errorf("got default %s, notes %q, error %v", got, notes, err)
+	for name, c := range map[string]struct {
+		schema     string
+		defaults   map[string]any
+		want, note string
+	}{
+		"only in the schema":    {schema: `{type: string, default: a}`, want: `"a"`},
+		"as in values.yaml":     {schema: `{type: integer, default: 1}`, defaults: map[string]any{"x": 1.0}, want: `1`},
+		"unlike values.yaml":    {schema: `{type: string, default: a}`, defaults: map[string]any{"x": "b"}, note: "a different one in values.yaml"},
+		"refused by the schema": {schema: `{type: string, default: 1}`, note: "the schema refuses it"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			spec, notes, err := SpecSchema(chartWith(schemaWith(t, c.schema), c.defaults), true)
+			var got string
+			if stored := spec.Properties["x"].Default; stored != nil {
+				got = string(stored.Raw)
+			}
+			if err != nil || got != c.want || len(notes) != min(len(c.note), 1) || !strings.Contains(strings.Join(notes, ""), c.note) {
+				t.Errorf("got default %q, notes %q, error %v; want %q and %q", got, notes, err, c.want, c.note)
+			}
+		})
 	}
 }
 
 func TestSpecSchemaErrors(t *testing.T) {
 	var levels []string
 	for i := range 40 {
-		levels = append(levels, fmt.Sprintf(`"%d": {"allOf": [{"$ref": "#/$defs/%[2]d"}, {"$ref": "#/$defs/%[2]d"}]}`, i, i+1))
+		levels = append(levels, fmt.Sprintf(`"%d": {"properties": {"a": {"$ref": "#/$defs/%[2]d"}, "b": {"$ref": "#/$defs/%[2]d"}}}`, i, i+1))
 	}
 	for schema, want := range map[string]string{
-		`{"type": `:         "unexpected end",
-		`{"type": "array"}`: "does not describe an object",
-		`{"$ref": "#/$defs/0", "$defs": {` + strings.Join(levels, ",") + `}}`: "more than 50000 fields",
+		`{"type": `:            "values.schema.json of thing: unexpected EOF",
+		`{"pattern": "(?!a)"}`: "values.schema.json of thing: ",
+		`{"type": "array"}`:    "does not describe an object",
+		`{"$ref": "#/$defs/0", "$defs": {"40": true, ` + strings.Join(levels, ",") + `}}`: "more than 50000 fields",
 	} {
-		if _, _, err := SpecSchema(Values{Schema: []byte(schema)}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := SpecSchema(chartWith([]byte(schema), nil), false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want %q", err, want)
 		}
 	}
@@ -123,7 +157,7 @@ func FuzzSpecSchema(f *testing.F) {
 		f.Add(schemaWith(f, c.schema))
 	}
 	f.Fuzz(func(t *testing.T, schema []byte) {
-		spec, _, err := SpecSchema(Values{Schema: schema})
+		spec, _, err := SpecSchema(chartWith(schema, nil), false)
 		if err != nil {
 			return
 		}
