@@ -50,6 +50,7 @@ spec:
               foo:
                 default: test
                 description: A setting, which must differ from name.
+                nullable: true
                 type: string
               name:
                 description: What the app calls itself.
@@ -59,6 +60,7 @@ spec:
             - name
             type: object
           status:
+            default: {}
             description: What the operator last observed.
             properties:
               conditions:
@@ -115,7 +117,9 @@ spec:
                 format: int64
                 type: integer
               observedGeneration:
-                description: The generation of the spec that this status describes.
+                default: -1
+                description: The generation of the spec that this status describes,
+                  or -1 until the operator has seen the resource.
                 format: int64
                 type: integer
               phase:

@@ -56,11 +56,13 @@ spec:
                 description: How many pods to run.
                 maximum: 10
                 minimum: 1
+                nullable: true
                 type: integer
             required:
             - image
             type: object
           status:
+            default: {}
             description: What the operator last observed.
             properties:
               conditions:
@@ -117,7 +119,9 @@ spec:
                 format: int64
                 type: integer
               observedGeneration:
-                description: The generation of the spec that this status describes.
+                default: -1
+                description: The generation of the spec that this status describes,
+                  or -1 until the operator has seen the resource.
                 format: int64
                 type: integer
               phase:

@@ -10,7 +10,7 @@ import (
 
 // schemaVersion must rise with every released change of the CRD: it is how an older
 // operator knows to leave a newer CRD alone.
-const schemaVersion = "0.1.0"
+const schemaVersion = "0.2.0"
 
 // The name becomes that of a Service and of a Helm release, so it obeys the rules of both.
 var nameRule = apiextensionsv1.ValidationRule{

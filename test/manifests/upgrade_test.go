@@ -19,14 +19,30 @@ const (
 
 type schema = apiextensionsv1.JSONSchemaProps
 
-func TestUpgradeCheckJudgesTheSchema(t *testing.T) {
-	field := func(name string, change func(*schema)) func(*schema) {
-		return func(spec *schema) {
-			property := spec.Properties[name]
-			change(&property)
-			spec.Properties[name] = property
-		}
+// field returns a change to an object's schema that changes one of its fields.
+func field(name string, change func(*schema)) func(*schema) {
+	return func(object *schema) {
+		property := object.Properties[name]
+		change(&property)
+		object.Properties[name] = property
 	}
+}
+
+// changeSchema returns an edit of a CRD's text that changes its root schema.
+func changeSchema(t *testing.T, changes ...func(root *schema)) func(string) string {
+	return func(text string) string {
+		var crd apiextensionsv1.CustomResourceDefinition
+		must(t, yaml.Unmarshal([]byte(text), &crd))
+		for _, change := range changes {
+			change(crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
+		}
+		changed, err := yaml.Marshal(crd)
+		must(t, err)
+		return string(changed)
+	}
+}
+
+func TestUpgradeCheckJudgesTheSchema(t *testing.T) {
 	tests := map[string]struct {
 		change  func(spec *schema)
 		refusal string
@@ -44,14 +60,36 @@ func TestUpgradeCheckJudgesTheSchema(t *testing.T) {
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
-			checkUpgrade(t, crdFile, test.refusal, func(text string) string {
-				var crd apiextensionsv1.CustomResourceDefinition
-				must(t, yaml.Unmarshal([]byte(text), &crd))
-				field("spec", test.change)(crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
-				changed, err := yaml.Marshal(crd)
-				must(t, err)
-				return string(changed)
-			})
+			checkUpgrade(t, crdFile, test.refusal, changeSchema(t, field("spec", test.change)))
+		})
+	}
+}
+
+func TestUpgradeCheckAllowsOnlyTheReviewedDefault(t *testing.T) {
+	defaults := func(value string) func(*schema) {
+		return func(s *schema) { s.Default = &apiextensionsv1.JSON{Raw: []byte(value)} }
+	}
+	noDefault := func(s *schema) { s.Default = nil }
+	inStatus := func(name string, change func(*schema)) func(*schema) { return field("status", field(name, change)) }
+	reviewed := []func(*schema){field("status", defaults("{}")), inStatus("observedGeneration", defaults("-1"))}
+	before := copyBundle(t)
+	edit(t, before, crdFile, changeSchema(t, field("status", noDefault), inStatus("observedGeneration", noDefault)))
+
+	tests := map[string]struct {
+		further func(root *schema)
+		refusal string
+	}{
+		"the reviewed default": {further: func(*schema) {}},
+		"another value":        {inStatus("observedGeneration", defaults("0")), "observedGeneration"},
+		"more in status":       {field("status", defaults(`{"phase":"Running"}`)), "Running"},
+		"another status field": {inStatus("phase", defaults(`"Pending"`)), "phase"},
+		"a spec field":         {field("spec", field("image", defaults(`"nginx"`))), "image"},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			next := copyBundle(t)
+			edit(t, next, crdFile, changeSchema(t, append(reviewed, test.further)...))
+			expectVerdict(t, before, next, test.refusal)
 		})
 	}
 }

@@ -78,8 +78,12 @@ func statusSchema(manifest bool) props {
 	if manifest {
 		release.Properties["manifest"] = text("The release's objects, with Secret data masked.")
 	}
-	return props{Type: "object", Description: "What the operator last observed.", Properties: properties{
-		"observedGeneration":  integer("int64", "The generation of the spec that this status describes."),
+	// kstatus, by which Helm 4 and Flux wait, takes an object with no observedGeneration for ready.
+	// A field's default applies only inside an object that exists, so status has an empty one.
+	observed := integer("int64", "The generation of the spec that this status describes, or -1 until the operator has seen the resource.")
+	observed.Default = new(asJSON(-1))
+	return props{Type: "object", Description: "What the operator last observed.", Default: new(asJSON(struct{}{})), Properties: properties{
+		"observedGeneration":  observed,
 		"phase":               text("Running when Ready, Failed when Stalled, and otherwise Pending."),
 		"replicas":            integer("int32", "How many pods exist, of any version."),
 		"readyReplicas":       integer("int32", "How many pods are ready."),
