@@ -36,6 +36,10 @@ type Options struct {
 	// Pods adds the controller manager, the scheduler and a node simulated by kwok. Pods become Ready and
 	// those of Jobs succeed, unless they are labelled test.example.com/manual=true: a test writes their status.
 	Pods bool
+	// Addons adds to Pods what charts expect of a real cluster: four nodes in four zones, a default StorageClass whose
+	// claims are bound, init containers that complete, and success for any pod that is not meant to be restarted.
+	// No pod serves anything, so admission webhooks are stored but never called, and aggregated APIs stay unavailable.
+	Addons bool
 	// AuditUsers are the users whose requests go to Cluster.AuditLog.
 	AuditUsers []string
 	// NodeIP prepares for a real node, which the caller starts: the API server listens on this address,
@@ -57,6 +61,8 @@ type Cluster struct {
 	authority *authority
 	client    kubernetes.Interface
 	apiServer *Process
+	// stopStorage is nil without Options.Addons.
+	stopStorage context.CancelFunc
 
 	mu        sync.Mutex
 	processes []*Process
@@ -64,6 +70,7 @@ type Cluster struct {
 
 // Start returns once the cluster is ready. The context bounds only the start; Stop ends the cluster.
 func Start(ctx context.Context, o Options) (*Cluster, error) {
+	o.Pods = o.Pods || o.Addons
 	o.Controllers = o.Controllers || o.Pods || o.NodeIP != ""
 	c := &Cluster{options: o, host: cmp.Or(o.NodeIP, loopback)}
 	steps := []func(context.Context) error{c.makeDir, c.writeCredentials, c.startEtcd, c.startAPIServer}
@@ -71,7 +78,10 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 		steps = append(steps, c.startScheduler)
 	}
 	if o.Pods {
-		steps = append(steps, c.startSimulatedNode)
+		steps = append(steps, c.startSimulatedNodes)
+	}
+	if o.Addons {
+		steps = append(steps, c.startStorage)
 	}
 	if o.Controllers {
 		steps = append(steps, c.startControllers)
@@ -168,6 +178,9 @@ func (c *Cluster) Path(name string) string { return filepath.Join(c.dir, name) }
 func (c *Cluster) Stop() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.stopStorage != nil {
+		c.stopStorage()
+	}
 	var errs []error
 	for _, process := range slices.Backward(c.processes) {
 		errs = append(errs, process.Kill())

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -71,7 +72,11 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.apiServer, err = c.Run("kube-apiserver", append(c.apiServerFlags(), auditFlags...)...); err != nil {
+	isolationFlags, err := c.configureIsolation()
+	if err != nil {
+		return err
+	}
+	if c.apiServer, err = c.Run("kube-apiserver", slices.Concat(c.apiServerFlags(), auditFlags, isolationFlags)...); err != nil {
 		return err
 	}
 	return c.apiServer.Await(ctx, func(ctx context.Context) error {
@@ -121,6 +126,23 @@ func (c *Cluster) configureAudit() (flags []string, err error) {
 	c.AuditLog = c.Path("audit.log")
 	flags = []string{"--audit-policy-file=audit.json", "--audit-log-path=" + c.AuditLog, "--audit-log-maxsize=100000"}
 	return flags, os.WriteFile(c.Path("audit.json"), policy, 0o600)
+}
+
+// A chart may point the API server at any Service or URL. With Options.Addons such calls go to a socket that
+// does not exist, so they fail at once and never reach the machine's network.
+const noEgress = `apiVersion: apiserver.k8s.io/v1beta1
+kind: EgressSelectorConfiguration
+egressSelections:
+  - {name: cluster, connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: no-egress.sock}}}}
+  - {name: controlplane, connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: no-egress.sock}}}}
+`
+
+func (c *Cluster) configureIsolation() (flags []string, err error) {
+	if !c.options.Addons {
+		return nil, nil
+	}
+	flags = []string{"--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook", "--egress-selector-config-file=egress.yaml"}
+	return flags, os.WriteFile(c.Path("egress.yaml"), []byte(noEgress), 0o600)
 }
 
 func (c *Cluster) runComponent(program string, flags ...string) (*Process, error) {
