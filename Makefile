@@ -51,7 +51,7 @@ undeploy: bin/kustomize bin/kubectl ## Remove the operator. The CRD and the apps
 	$(call MANIFESTS,$(OVERLAY)) | bin/kubectl delete --ignore-not-found -l app.kubernetes.io/name=webapp-operator -f -
 
 ##@ Check it
-.PHONY: lint test e2e scorecard bench generate check-generated
+.PHONY: lint test corpus e2e scorecard bench generate check-generated
 
 lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, shellcheck and helm lint.
 	bin/golangci-lint run
@@ -64,6 +64,10 @@ lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, sh
 # Go's test cache does not see the files that a test's subprocesses read, such as config/.
 test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4 kustomize promtool crdify gateway-api-crds stock-helm-operator) ## Run unit and integration tests with the race detector.
 	CGO_ENABLED=1 go test -race -count 1 -timeout 30m $(ARGS) ./...
+
+corpus: build $(addprefix bin/,$(CONTROL_PLANE) kwok helm) ## Take each chart in the folder CHARTS from install to deletion. ARGS are its flags.
+	@go build -o bin/corpus ./test/corpus
+	@bin/corpus $(ARGS) $(or $(CHARTS),test/corpus/testdata)
 
 # Without -trimpath the image's binary comes from the same compiled packages as everything else.
 e2e: $(addprefix bin/,$(NODE) $(if $(E2E_KUBECONFIG),,operator-sdk scorecard-test olm olm-crds catalog cpb opm)) ## Test on real pods: as root on Linux, or on E2E_KUBECONFIG.

@@ -1,0 +1,2 @@
+spec:
+  securityContext: {runAsUser: null}

@@ -1,0 +1,2 @@
+podAnnotations: {}
+securityContext: {runAsUser: 1001, runAsNonRoot: true}
