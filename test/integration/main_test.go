@@ -279,11 +279,7 @@ func (w world) startHook(release string) {
 
 func (w world) endHook(exitCode int32) {
 	w.T.Helper()
-	phase := corev1.PodSucceeded
-	if exitCode != 0 {
-		phase = corev1.PodFailed
-	}
-	w.setPod(client.MatchingLabels{"hook": "app"}, phase, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: exitCode}})
+	w.exitHook("app", exitCode)
 }
 
 func (w world) failPull(labels client.MatchingLabels) {

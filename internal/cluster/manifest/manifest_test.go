@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/cluster/mirror"
 )
 
 func scope(gvk schema.GroupVersionKind) bool { return gvk.Kind == "Global" }
