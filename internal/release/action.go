@@ -140,7 +140,7 @@ func (a *action) hookRunner(objects *apply.Applier, body *record.Body, note *rec
 	return &hook.Runner{
 		Waiter: hook.Waiter{Client: a.client.Children, OnWait: a.OnWait},
 		Pods:   a.client.Core, Clock: a.client.Clock, Owner: a.Identity, Objects: objects, Timeout: a.client.HookTimeout,
-		Body: body, Note: note, Redact: a.redact,
+		History: a.History, Body: body, Note: note, Redact: a.redact,
 		Save: func(ctx context.Context) error { return a.store.Save(ctx, body, note) },
 	}
 }

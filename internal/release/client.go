@@ -79,6 +79,8 @@ type Request struct {
 	History record.History
 	// LastHealthy is a revision that must not be pruned from the history.
 	LastHealthy int
+	// SpecWasHeld is whether status reports a hold for the present spec. It tells what a note of 0.1.0 may not.
+	SpecWasHeld bool
 	// Prepare is called before the first write, to make sure that what follows can be cleaned up.
 	Prepare func(context.Context, *record.Revision) error
 	// OnWait is called whenever the action is about to wait on the cluster.
@@ -106,6 +108,16 @@ type Loaded struct {
 	*record.Revision
 	// Manifest is not redacted.
 	Manifest string
+	// ForUninstall stands in for the record, should the garbage collector take that first. It is nil without delete hooks.
+	ForUninstall *record.Body
+}
+
+func (c content) loaded() *Loaded {
+	loaded := &Loaded{Revision: c.Revision, Manifest: c.body.Manifest()}
+	if c.HasHooksFor(record.Uninstall) {
+		loaded.ForUninstall = c.body.WithoutChart()
+	}
+	return loaded
 }
 
 const maxNameLength = 53
@@ -139,9 +151,9 @@ func (c *Client) records(namespace string) (*mirror.Stream, error) {
 // Load reads a revision from its record.
 func (c *Client) Load(ctx context.Context, desired Desired, stored *record.Record) (*Loaded, error) {
 	result := c.do(ctx, Request{Desired: desired, History: record.History{stored}}, func(a *action) error {
-		loaded, err := a.load(ctx, stored)
+		revision, err := a.load(ctx, stored)
 		if err == nil {
-			a.result.Deployed = &Loaded{loaded.Revision, loaded.body.Manifest()}
+			a.result.Deployed = revision.loaded()
 		}
 		return err
 	})

@@ -25,9 +25,6 @@ func (c *Client) Deploy(ctx context.Context, req Request) Result {
 		if restored, err := restoreNote(ctx, a); restored || err != nil {
 			return err
 		}
-		if err := awaitQuota(ctx, a); err != nil {
-			return err
-		}
 		rendered, err := renderTarget(ctx, a)
 		if rendered.lookups != nil {
 			// A name conflict adds to the reads, so that the end of it is noticed.
@@ -43,6 +40,9 @@ func (c *Client) Deploy(ctx context.Context, req Request) Result {
 		case standing != nil:
 			return a.amend(ctx, standing)
 		}
+		if err := awaitQuota(ctx, a, note); err != nil {
+			return err
+		}
 		s, err := deployment(ctx, a, rendered, note)
 		if err != nil {
 			return err
@@ -51,7 +51,7 @@ func (c *Client) Deploy(ctx context.Context, req Request) Result {
 	})
 }
 
-// restoreNote puts back the note of a failed attempt after Helm has dropped it.
+// restoreNote puts back a note that Helm has dropped, if the body has a copy.
 func restoreNote(ctx context.Context, a *action) (restored bool, err error) {
 	latest := a.History.Latest()
 	if latest == nil || latest.Note != nil {
@@ -149,7 +149,7 @@ func continueAttempt(note *record.Note, history record.History, salt string) {
 	}
 	note.Attempt = digest.Of(salt, note.Inputs, strconv.Itoa(number))
 	last := history.LatestNote()
-	if last == nil || last.Inputs != note.Inputs || last.Held() || last.Failure == nil && latest.IsDeployed() {
+	if last == nil || last.Inputs != note.Inputs || last.Held() || last.RetryAsked(note.RetryAt) || last.Failure == nil && latest.IsDeployed() {
 		return
 	}
 	if note.Retries = last.Retries; last.Failure != nil {

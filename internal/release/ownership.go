@@ -106,7 +106,7 @@ func (c *Client) Orphan(ctx context.Context, req Request) Result {
 		if err != nil {
 			return err
 		}
-		return ignoreDamage(a.store.Claim(ctx))
+		return a.store.Claim(ctx)
 	})
 }
 

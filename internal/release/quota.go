@@ -38,9 +38,9 @@ func digestOfResources(list corev1.ResourceList) string {
 }
 
 // awaitQuota fails as the latest attempt did, if that was rolled back over a quota and nothing has changed since.
-func awaitQuota(ctx context.Context, a *action) error {
+func awaitQuota(ctx context.Context, a *action, next *record.Note) error {
 	note := a.History.LatestNote()
-	if note == nil || note.Quota == nil || note.Action != record.Rollback || note.Inputs != a.Values.WithChart ||
+	if note == nil || note.Quota == nil || note.Action != record.Rollback || note.Inputs != next.Inputs || !sameReads(note.Reads, next.Reads) ||
 		note.RetryAsked(a.Controls.RetryAt) || a.client.Clock.Since(note.Quota.Refused) > quotaPatience {
 		return nil
 	}
@@ -52,6 +52,9 @@ func awaitQuota(ctx context.Context, a *action) error {
 	switch used := digestOfResources(live.Status.Used); quota.Used {
 	case used:
 	case "":
+		if a.client.Clock.Since(quota.Refused) > time.Minute {
+			return nil // After a pause or an outage, room may have been made since the rollback.
+		}
 		amended := *note
 		quota.Used, amended.Quota = used, &quota
 		if err := a.amend(ctx, &amended); err != nil {

@@ -142,7 +142,7 @@ func (s *sequence) recordSuccess(ctx context.Context) error {
 		return err
 	}
 	s.target.Record = s.store.History().Latest().UID
-	s.result.Deployed = &Loaded{s.target.Revision, s.target.body.Manifest()}
+	s.result.Deployed = s.target.loaded()
 	_ = s.store.Compact(ctx, s.client.MaxHistory, s.LastHealthy) // What is left shows in the history, and a later pass does and reports it.
 	return nil
 }

@@ -30,6 +30,7 @@ func standingNote(ctx context.Context, a *action, rendered rendering, next *reco
 	switch {
 	case isHeld && note.Inputs != next.Inputs:
 		stands, err = holdOutlastsChart(ctx, a, rendered, next)
+		note.UsersDoing = a.History.Deployed() != nil
 	case note.Inputs != next.Inputs, !isHeld && (note.Failure != nil || !latest.IsDeployed()):
 	case note.Manifest == next.Manifest:
 		// Hooks count only if one has failed. One that did its work may be left out of later renders.
@@ -56,36 +57,43 @@ func sameReads(a, b []lookup.Read) bool {
 // New values always get their try. A new chart does only if a chart brought the failure: an upgrade of
 // the operator must not ship again what a user's change brought.
 func holdOutlastsChart(ctx context.Context, a *action, rendered rendering, next *record.Note) (bool, error) {
-	note, deployedRecord := a.History.LatestNote(), a.History.Deployed()
+	note := a.History.LatestNote()
 	if note.Values != "" && note.Values != next.Values {
 		return false, nil
 	}
-	attemptRecord := a.History.LastAttempt()
-	if attemptRecord == nil && note.Values == "" {
-		return false, nil
-	}
-	var attempt, deployed content
-	var err error
-	if attemptRecord != nil {
-		if attempt, err = a.load(ctx, attemptRecord); err != nil || !attempt.body.HasValues(a.Values.JSON) {
+	var attempt *content
+	if stored := a.History.LastAttempt(); stored != nil {
+		loaded, err := a.load(ctx, stored)
+		if err != nil || !loaded.body.HasValues(a.Values.JSON) {
 			return false, err
 		}
 		// What the user has changed in the meantime, such as a Secret, counts as it would under the old chart.
-		if changedReads(note.Reads, next.Reads) && manifest.PodTemplates(attempt.Objects) != next.PodTemplates {
+		if attempt = &loaded; changedReads(note.Reads, next.Reads) && manifest.PodTemplates(attempt.Objects) != next.PodTemplates {
 			return false, nil
 		}
+	} else if note.Values == "" && !a.SpecWasHeld {
+		return false, nil
 	}
-	if deployedRecord == nil {
+	if a.History.Deployed() == nil {
 		// Nothing serves yet, and either side may be at fault. A chart that changes a hook gets its try.
-		return attemptRecord != nil && hookSpecs(attempt.Revision) == hookSpecs(rendered.Revision), nil
+		return attempt != nil && hookSpecs(attempt.Revision) == hookSpecs(rendered.Revision), nil
 	}
-	if deployed, err = a.load(ctx, deployedRecord); err != nil || !deployed.body.HasValues(a.Values.JSON) {
-		return err == nil, err
+	byChart, err := chartBrought(ctx, a, attempt)
+	return !byChart, err
+}
+
+// chartBrought reports whether the attempt that failed differed from the deployed revision in its chart, and not in its values.
+// The attempt is nil if its record has been pruned.
+func chartBrought(ctx context.Context, a *action, attempt *content) (bool, error) {
+	note, stored := a.History.LatestNote(), a.History.Deployed()
+	deployed, err := a.load(ctx, stored)
+	if err != nil || note.UsersDoing || !deployed.body.HasValues(a.Values.JSON) {
+		return false, err
 	}
-	if tried, good := note.Chart, deployedRecord.Note.ContentChart(); tried != "" && good != "" {
-		return tried == good, nil
+	if tried, good := note.Chart, stored.Note.ContentChart(); tried != "" && good != "" {
+		return tried != good, nil
 	}
-	return attemptRecord != nil && attempt.body.HasChartOf(deployed.body), nil
+	return attempt == nil || !attempt.body.HasChartOf(deployed.body), nil
 }
 
 // changedReads reports whether something that two renders both looked up differs between them.

@@ -23,6 +23,8 @@ type Deletion struct {
 	Inventory []manifest.Ref
 	// Deployed is the revision that status last showed, or 0.
 	Deployed int
+	// Spare is Loaded.ForUninstall of that revision, if it is at hand.
+	Spare *record.Body
 	// Foreground is whether the garbage collector is already deleting whatever has an owner reference to the resource.
 	Foreground bool
 	// HooksDone is whether the delete hooks have run, and MarkHooksDone stores that before the records go.
@@ -77,8 +79,8 @@ type uninstall struct {
 	note    *record.Note
 	objects *apply.Applier
 	hooks   *hook.Runner
-	// hasHooks is whether there are delete hooks to run.
-	hasHooks bool
+	// hasHooks is whether there are delete hooks to run, and isGuess whether last is a render that may never have been deployed.
+	hasHooks, isGuess bool
 }
 
 // newUninstall returns nil if there is no revision to remove.
@@ -86,6 +88,8 @@ func newUninstall(ctx context.Context, a *action, deletion Deletion) (u *uninsta
 	u = &uninstall{action: a, Deletion: deletion, note: &record.Note{}}
 	change := apply.Change{Shipped: a.shipped}
 	switch latest := a.History.Latest(); {
+	case latest != nil && latest.Status == record.Uninstalled:
+		return nil, nil
 	case latest != nil && latest.Status != record.Superseded:
 		if u.last, err = a.load(ctx, latest); err != nil {
 			return nil, err
@@ -97,15 +101,18 @@ func newUninstall(ctx context.Context, a *action, deletion Deletion) (u *uninsta
 			*u.note = *latest.Note
 			u.Foreground = u.Foreground || latest.Note.Action == record.Uninstall && !a.Identity.IsReferencedBy(latest)
 		}
-	case deletion.Deployed == 0 || !u.renderAnew(ctx):
+	case deletion.Deployed == 0 || !u.replaceRecord(ctx):
 		return nil, nil
 	}
 	if attempt := digest.Of(string(a.Identity.UID), string(record.Uninstall), a.Controls.RetryAt); u.note.Attempt != attempt {
-		u.note.Attempt, u.note.DoneHooks, u.note.Hook = attempt, nil, nil
+		// The pre-delete hooks cannot run again once the objects are gone.
+		before := hook.PhaseOf(record.Uninstall, record.Uninstall.Before())
+		u.note.Attempt, u.note.Hook = attempt, nil
+		u.note.DoneHooks = slices.DeleteFunc(slices.Clone(u.note.DoneHooks), func(done string) bool { return done != before })
 	}
 	u.note.Action, u.note.RetryAt, u.note.DeleteFailure = record.Uninstall, a.Controls.RetryAt, nil
 	u.hasHooks = u.last.HasHooksFor(record.Uninstall) && !a.Controls.Uninstall.DisableHooks
-	if u.Foreground = u.Foreground && u.hasHooks; u.Foreground {
+	if u.Foreground = u.Foreground && u.last.HasHooksFor(record.Uninstall); u.Foreground {
 		// The garbage collector would delete the record and each hook as soon as it was written.
 		a.Identity.Orphan = true
 		a.store.Disown()
@@ -123,18 +130,25 @@ func newUninstall(ctx context.Context, a *action, deletion Deletion) (u *uninsta
 	return u, nil
 }
 
-// renderAnew stands in for a record that the garbage collector has taken, since only the chart can then tell
-// the delete hooks. It reports whether that worked: values that do not render must not block the deletion.
-func (u *uninstall) renderAnew(ctx context.Context) bool {
+// replaceRecord stands in for a record that the garbage collector has taken: with the spare or else, after a restart, with a
+// render of the present spec. It reports whether that worked, since values that do not render must not block the deletion.
+func (u *uninstall) replaceRecord(ctx context.Context) bool {
 	number := u.Deployed
 	if latest := u.History.Latest(); latest != nil {
 		number = max(number, latest.Revision+1)
 	}
-	rendered, err := u.renderer.render(ctx, u.client.Children.APIs.Snapshot(), position{number, number > 1})
+	var err error
+	if u.isGuess = u.Spare == nil; u.isGuess {
+		var rendered rendering
+		rendered, err = u.renderer.render(ctx, u.client.Children.APIs.Snapshot(), position{number, number > 1})
+		u.last = rendered.content
+	} else {
+		u.last, err = u.parse(u.Spare.Copy())
+	}
 	if err != nil {
 		return false
 	}
-	u.last, u.Foreground, u.seen = rendered.content, true, append(u.seen, rendered.Revision)
+	u.Foreground, u.seen = true, append(u.seen, u.last.Revision)
 	u.last.body.Begin(record.Install, number, nil, "", u.client.Clock.Now())
 	return true
 }
@@ -164,7 +178,7 @@ var supportingKinds = []string{"ServiceAccount", "Role", "RoleBinding", "ConfigM
 
 // holdForHooks keeps the record, and what the pre-delete hooks may need, from a deletion in the foreground. What is gone already, it makes again.
 func (u *uninstall) holdForHooks(ctx context.Context) error {
-	if !u.Foreground {
+	if !u.Foreground || !u.hasHooks {
 		return nil
 	}
 	err := u.store.Save(ctx, u.last.body, u.note)
@@ -173,12 +187,12 @@ func (u *uninstall) holdForHooks(ctx context.Context) error {
 		return nil
 	}
 	before := record.Uninstall.Before()
-	if err != nil || len(u.last.HooksFor(before)) == 0 || slices.Contains(u.note.DoneHooks, hook.PhaseOf(record.Uninstall, before)) {
+	if err != nil || len(u.last.HooksFor(before)) == 0 || u.hooks.HasRun(before) {
 		return err
 	}
 	for _, obj := range u.last.Objects {
 		if slices.Contains(supportingKinds, obj.Kind) && u.Identity.Reaches(obj.Ref) && !obj.Keep {
-			if err := u.hold(ctx, obj); err != nil && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+			if err := u.hold(ctx, obj); err != nil && !apierrors.IsForbidden(err) {
 				return err
 			}
 		}
@@ -200,7 +214,7 @@ func (u *uninstall) hold(ctx context.Context, obj manifest.Object) error {
 
 // runHooks stores the failure of a hook, so that it holds the deletion up across a restart too.
 func (u *uninstall) runHooks(ctx context.Context, event record.Event) error {
-	if !u.hasHooks {
+	if !u.hasHooks || u.hooks.HasRun(event) {
 		return nil
 	}
 	err := u.hooks.Run(ctx, event)
@@ -219,10 +233,10 @@ func (u *uninstall) deleteObjects(ctx context.Context) error {
 	deleted := map[manifest.Ref]*mirror.Object{}
 	for _, obj := range u.last.InUninstallOrder() {
 		live, err := u.objects.Remove(ctx, obj)
-		if err != nil {
+		if err != nil && (!u.isGuess || !status.LacksRight(err)) {
 			return err
 		}
-		if live != nil && u.Controls.UninstallWait {
+		if err == nil && live != nil && u.Controls.UninstallWait {
 			deleted[obj.Ref] = live
 		}
 	}
@@ -243,6 +257,9 @@ func (u *uninstall) settleHookObjects(ctx context.Context) error {
 				return err
 			}
 		}
+	}
+	if u.Foreground {
+		return u.hooks.RemoveGenerated(ctx)
 	}
 	return nil
 }

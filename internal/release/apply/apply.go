@@ -230,7 +230,8 @@ func (a *Applier) RequireOwn(obj manifest.Object, live *mirror.Object) error {
 	// The hooks of the helm CLI and of the SDK lack the release's annotations, and the items of a List also that of a hook.
 	_, isHook := live.Annotations[manifest.HookAnnotation]
 	isLeftover := (obj.Hook || a.hooks.Has(obj.Ref)) && (isHook || obj.Hook && (a.owner.Marks(live) || bytes.Contains(live.Managed, []byte(`"manager":"helm"`))))
-	if a.owner.MayTake(live, isLeftover || a.deployed.Has(obj.Ref)) {
+	// What an upgrade moved to crds/ has lost its marks, and is the release's again after a rollback.
+	if a.owner.MayTake(live, isLeftover || a.deployed.Has(obj.Ref)) || a.IsRollback && a.Shipped().Has(obj.Ref) && a.owner.MayTake(live, true) {
 		return nil
 	}
 	if a.OnConflict != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/utils/clock"
 
@@ -40,7 +41,9 @@ type Runner struct {
 	Objects *apply.Applier
 	Timeout time.Duration
 
-	Body *record.Body
+	// History is the revisions before this one.
+	History record.History
+	Body    *record.Body
 	// Note is the attempt's, and Save stores it with Body.
 	Note *record.Note
 	Save func(context.Context) error
@@ -51,8 +54,8 @@ type Runner struct {
 
 	// made holds each object that this runner created or picked up, by its key.
 	made map[string]*mirror.Object
-	// afterFailure is what CleanUp deletes.
-	afterFailure []step
+	// afterFailure is what CleanUp deletes, and generated what RemoveGenerated does.
+	afterFailure, generated []step
 }
 
 // step is one object of a hook, at one event.
@@ -113,12 +116,14 @@ func (r *Runner) isDone(s step) bool {
 	return slices.Contains(r.Note.DoneHooks, s.key) || RunsOnce(s.Object) && slices.Contains(r.Note.RanOnce, OnceKey(s.Ref))
 }
 
+// HasRun reports whether all hooks of an event have run in this attempt.
+func (r *Runner) HasRun(event record.Event) bool {
+	return slices.Contains(r.Note.DoneHooks, PhaseOf(r.Note.Action, event))
+}
+
 // MayChangeCluster reports whether a hook of the event is still to run that could alter what the API server accepts.
 func (r *Runner) MayChangeCluster(event record.Event) bool {
-	if slices.Contains(r.Note.DoneHooks, PhaseOf(r.Note.Action, event)) {
-		return false
-	}
-	return slices.ContainsFunc(r.Objects.Target.HooksFor(event), func(hook record.Hook) bool {
+	return !r.HasRun(event) && slices.ContainsFunc(r.Objects.Target.HooksFor(event), func(hook record.Hook) bool {
 		return slices.ContainsFunc(r.stepsOf(hook, event), func(s step) bool { return !r.isDone(s) && !isHarmless(s.Object) })
 	})
 }
@@ -151,8 +156,8 @@ func (r *Runner) Run(ctx context.Context, event record.Event) error {
 			}
 		}
 	}
-	if phase := PhaseOf(r.Note.Action, event); len(succeeded) > 0 && !slices.Contains(r.Note.DoneHooks, phase) {
-		r.Note.DoneHooks = append(slices.Clip(r.Note.DoneHooks), phase)
+	if len(succeeded) > 0 && !r.HasRun(event) {
+		r.Note.DoneHooks = append(slices.Clip(r.Note.DoneHooks), PhaseOf(r.Note.Action, event))
 	}
 	return nil
 }
@@ -162,15 +167,21 @@ func (r *Runner) runHook(ctx context.Context, steps []step) error {
 	if r.made == nil {
 		r.made = map[string]*mirror.Object{}
 	}
-	for _, s := range steps {
-		live, err := r.place(ctx, s)
-		if r.Note.Action == record.Uninstall && apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
-			return nil // It can never run, and must not hold the namespace up.
+	for i := range steps {
+		s := &steps[i]
+		err := r.locate(ctx, s)
+		if err == nil {
+			r.made[s.key], err = r.place(ctx, *s)
+		}
+		if r.Note.Action == record.Uninstall && (meta.IsNoMatchError(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)) {
+			return nil // It can never run, and must not hold the deletion up.
 		}
 		if err != nil {
 			return err
 		}
-		r.made[s.key] = live
+		if s.Name == "" && !s.Keep {
+			r.generated = append(r.generated, *s)
+		}
 	}
 	for _, s := range steps {
 		if !record.RunsToCompletion(s.Ref) {

@@ -2,13 +2,38 @@ package hook
 
 import (
 	"context"
+	"slices"
 	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release/record"
 )
+
+// An earlier object may have brought the CRD of a hook, which then takes a moment to be served.
+const (
+	kindPoll     = 250 * time.Millisecond
+	kindPatience = 5 * time.Second
+)
+
+// locate finds out whether a step's kind has namespaces, which was a guess if it was not served when the chart was rendered.
+func (r *Runner) locate(ctx context.Context, s *step) (err error) {
+	apis := r.Client.APIs
+	_ = wait.PollUntilContextTimeout(ctx, kindPoll, kindPatience, true, func(context.Context) (bool, error) { // Err says more than a timeout.
+		if _, err = apis.Snapshot().AnyVersion(s.GVK()); err != nil && apis.Refresh(kindPoll) == nil {
+			_, err = apis.Snapshot().AnyVersion(s.GVK())
+		}
+		return err == nil, nil
+	})
+	if apis.Snapshot().IsClusterScoped(s.GVK()) {
+		s.Namespace = ""
+	}
+	return err
+}
 
 // handling is what becomes of an object that has a hook's name when the hook is to run.
 type handling int
@@ -19,11 +44,16 @@ const (
 	replace
 	// update is for one that may not be deleted. Helm would fail on it for ever.
 	update
-	// takeBack is for one that an earlier install of this resource left, where the chart does not ask for its deletion.
+	// takeBack is for one that an earlier resource of this name left, where the chart does not ask for its deletion.
 	takeBack
 )
 
 func (r *Runner) stamp(s step) string { return r.Note.Attempt + "-" + s.phase }
+
+func (r *Runner) isOwnAttempt(stamp string) bool {
+	attempt, _, _ := strings.Cut(stamp, "-")
+	return attempt == r.Note.Attempt || slices.ContainsFunc(r.History, func(old *record.Record) bool { return old.Note != nil && old.Note.Attempt == attempt })
+}
 
 func (r *Runner) handlingOf(s step, live *mirror.Object) handling {
 	stamp, hasNoPolicy := live.Annotations[annotation.Attempt], s.hook.Delete == record.Policy{}
@@ -34,7 +64,7 @@ func (r *Runner) handlingOf(s step, live *mirror.Object) handling {
 		return update
 	case record.RunsToCompletion(s.Ref), s.hook.Delete.BeforeCreation, live.DeletionTimestamp != nil:
 		return replace
-	case hasNoPolicy && r.Note.Action == record.Install && r.Owner.Marks(live) && !strings.HasPrefix(stamp, r.Note.Attempt):
+	case hasNoPolicy && r.Note.Action == record.Install && r.Owner.Marks(live) && !r.isOwnAttempt(stamp):
 		return takeBack
 	case hasNoPolicy:
 		return replace
@@ -97,6 +127,7 @@ func (r *Runner) remove(ctx context.Context, s step) (err error) {
 			return err
 		}
 	}
+	s.Namespace = live.Namespace
 	return r.delete(ctx, s, live)
 }
 
@@ -107,4 +138,14 @@ func (r *Runner) delete(ctx context.Context, s step, live *mirror.Object) error 
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	return r.AwaitDeletion(ctx, s.Ref, live)
+}
+
+// RemoveGenerated deletes the objects with generated names that this runner made, and that are not to outlive the release.
+func (r *Runner) RemoveGenerated(ctx context.Context) error {
+	for _, s := range r.generated {
+		if err := r.Client.Delete(ctx, s.Ref, r.made[s.key]); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -25,22 +25,23 @@ func TestHandlingOfAnObjectThatIsInTheWay(t *testing.T) {
 		stamp string
 		want  handling
 	}{
-		"this step made it":                    {ref: job, action: record.Install, stamp: "now-pre-install", want: pickUp},
-		"an earlier attempt's Job":             {ref: job, action: record.Install, policy: record.Policy{OnSuccess: true}, stamp: "old-pre-install", want: replace},
-		"this attempt's, at another event":     {ref: claim, action: record.Install, stamp: "now-post-install", want: replace},
-		"an earlier install's claim":           {ref: claim, action: record.Install, stamp: "old-pre-install", want: takeBack},
-		"which the chart asks to delete":       {ref: claim, action: record.Install, policy: record.Policy{BeforeCreation: true}, stamp: "old-pre-install", want: replace},
-		"the helm CLI's":                       {ref: claim, action: record.Install, want: replace},
-		"an upgrade follows Helm's default":    {ref: claim, action: record.Upgrade, stamp: "old-pre-upgrade", want: replace},
-		"a policy that does not clear the way": {ref: claim, action: record.Upgrade, policy: record.Policy{OnFailure: true}, stamp: "old-pre-upgrade", want: update},
-		"a CRD is never deleted":               {ref: manifest.Ref{Kind: "CustomResourceDefinition"}, action: record.Upgrade, policy: record.Policy{BeforeCreation: true}, want: update},
+		"this step made it":                      {ref: job, action: record.Install, stamp: "now-pre-install", want: pickUp},
+		"an earlier attempt's Job":               {ref: job, action: record.Install, policy: record.Policy{OnSuccess: true}, stamp: "old-pre-install", want: replace},
+		"this attempt's, at another event":       {ref: claim, action: record.Install, stamp: "now-post-install", want: replace},
+		"an earlier install's claim":             {ref: claim, action: record.Install, stamp: "old-pre-install", want: takeBack},
+		"that of this resource's failed install": {ref: claim, action: record.Install, stamp: "failed-pre-install", want: replace},
+		"one that the chart asks to delete":      {ref: claim, action: record.Install, policy: record.Policy{BeforeCreation: true}, stamp: "old-pre-install", want: replace},
+		"the helm CLI's":                         {ref: claim, action: record.Install, want: replace},
+		"an upgrade follows Helm's default":      {ref: claim, action: record.Upgrade, stamp: "old-pre-upgrade", want: replace},
+		"a policy that does not clear the way":   {ref: claim, action: record.Upgrade, policy: record.Policy{OnFailure: true}, stamp: "old-pre-upgrade", want: update},
+		"a CRD is never deleted":                 {ref: manifest.Ref{Kind: "CustomResourceDefinition"}, action: record.Upgrade, policy: record.Policy{BeforeCreation: true}, want: update},
 	} {
 		live := &mirror.Object{}
 		if c.stamp != "" {
 			live.Annotations = owner.Annotations()
 			metav1.SetMetaDataAnnotation(&live.ObjectMeta, annotation.Attempt, c.stamp)
 		}
-		runner := &Runner{Owner: owner, Note: &record.Note{Attempt: "now", Action: c.action}}
+		runner := &Runner{Owner: owner, History: record.History{{Note: &record.Note{Attempt: "failed"}}}, Note: &record.Note{Attempt: "now", Action: c.action}}
 		s := step{Object: manifest.Object{Ref: c.ref}, hook: record.Hook{Delete: c.policy}, phase: PhaseOf(c.action, c.action.Before())}
 		if got := runner.handlingOf(s, live); got != c.want {
 			t.Errorf("%s: the handling is %d, want %d", name, got, c.want)

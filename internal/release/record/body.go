@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	helmchart "helm.sh/helm/v3/pkg/chart"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	helmtime "helm.sh/helm/v3/pkg/time"
 	"k8s.io/apimachinery/pkg/types"
@@ -56,6 +57,13 @@ func (b *Body) Copy() *Body {
 	return &Body{release: &release}
 }
 
+// WithoutChart returns a copy that has only the chart's metadata, and no values.
+func (b *Body) WithoutChart() *Body {
+	slim := b.Copy()
+	slim.release.Chart, slim.release.Config = &helmchart.Chart{Metadata: b.release.Chart.Metadata}, nil
+	return slim
+}
+
 // Begin makes the body that of a revision whose action starts now. Latest is the revision before, or nil.
 func (b *Body) Begin(action Action, number int, latest *Body, description string, now time.Time) {
 	info := b.release.Info
@@ -74,7 +82,7 @@ func (b *Body) SetStatus(status Status, description string) {
 	b.release.SetStatus(status, cmp.Or(description, b.release.Info.Description))
 }
 
-// NoteCopy returns the note of a failed attempt whose annotation Helm has dropped, or nil.
+// NoteCopy returns the copy of the note that the body holds, or nil.
 func (b *Body) NoteCopy() *Note { return b.noteCopy }
 
 // Manifest returns the text of the objects.

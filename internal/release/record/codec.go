@@ -29,8 +29,8 @@ var fastCompressors = sync.Pool{New: func() any {
 	return writer
 }}
 
-// noteFile is where the body of a failed attempt holds a copy of its note. Whenever Helm writes a record,
-// as helm test does, it drops the annotations, and with the note would go the hold on a bad version.
+// noteFile is where a body holds a copy of a note that must not be lost. Whenever Helm writes a record, as helm test
+// does, it drops the annotations. With the note would go the hold on a bad version, or the memory of a run-once hook.
 const noteFile = annotation.Note + ".json"
 
 // noteInBody names its revision, since helm rollback copies a chart with all its files.
@@ -41,7 +41,7 @@ type noteInBody struct {
 
 // encode returns the data of a record. The note may be nil.
 func encode(body *Body, note *Note, limit int) ([]byte, error) {
-	if note != nil && note.Failure != nil {
+	if note != nil && (note.Failure != nil || len(note.RanOnce) > 0) {
 		data, _ := json.Marshal(noteInBody{body.release.Version, note.encode()}) // A number and a string always encode.
 		release, source := *body.release, *body.release.Chart
 		source.Files = append(slices.Clip(source.Files), &chart.File{Name: noteFile, Data: data})

@@ -77,6 +77,8 @@ type Note struct {
 	Failure *status.Problem `json:"failure,omitempty"`
 	// Undo is a revision that is still to be returned to.
 	Undo int `json:"undo,omitempty"`
+	// UsersDoing is whether Failure was found not to be a chart's, so that no new chart lifts its hold.
+	UsersDoing bool `json:"usersDoing,omitempty"`
 	// Quota is the ResourceQuota that caused Failure.
 	Quota *Quota `json:"quota,omitempty"`
 	// DeleteFailure is why a delete hook holds the uninstall up.

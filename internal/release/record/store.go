@@ -174,12 +174,32 @@ func (s *Store) Compact(ctx context.Context, limit, lastHealthy int) error {
 // Claim gives every record the owner's label, and its owner reference unless the release is to be orphaned.
 func (s *Store) Claim(ctx context.Context) error {
 	for _, record := range slices.Backward(s.History()) {
-		if !record.isClaimedBy(s.owner) {
-			if err := s.rewrite(ctx, record, record.Status); err != nil {
-				return err
-			}
+		if record.isClaimedBy(s.owner) {
+			continue
+		}
+		err := s.rewrite(ctx, record, record.Status)
+		if errors.Is(err, ErrDamaged) {
+			err = s.claimDamaged(ctx, record)
+		}
+		if err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// claimDamaged changes only the metadata of a record whose body cannot be read.
+func (s *Store) claimDamaged(ctx context.Context, record *Record) error {
+	secret, err := s.secrets.Get(ctx, record.Name, metav1.GetOptions{})
+	if err == nil {
+		secret.OwnerReferences = s.owner.References(secret.OwnerReferences, !s.owner.Orphan)
+		metav1.SetMetaDataLabel(&secret.ObjectMeta, annotation.OwnerLabel, string(s.owner.UID))
+		secret, err = s.secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: child.FieldManager})
+	}
+	if err != nil {
+		return s.failed("write", record.Revision, err)
+	}
+	s.stream.Put(secret)
 	return nil
 }
 

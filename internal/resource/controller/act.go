@@ -93,6 +93,9 @@ func (a *actor) act(ctx context.Context, s subject, seen *observed, d plan.Decis
 
 func (a *actor) requestOf(s subject, seen *observed) release.Request {
 	req := release.Request{Desired: s.desired, History: seen.history, LastHealthy: s.cache.lastHealthy}
+	if shown := s.cache.written; shown.ObservedGeneration == s.resource.Generation {
+		req.SpecWasHeld = record.Holds(&status.Problem{Reason: status.Reason(shown.Ready().Reason)})
+	}
 	if seen.Resource.Deleting {
 		// Writing a record must not give it its owner reference back, and a deletion takes over nothing that was not ours.
 		req.Identity.Orphan, req.Controls.Adopt = seen.Resource.Orphan, false
@@ -148,6 +151,7 @@ func (a *actor) deletionOf(s subject, shown *status.Release) release.Deletion {
 	owner := s.desired.Identity
 	deletion := release.Deletion{
 		Inventory:     inventoryOf(s.resource),
+		Spare:         s.cache.spare,
 		Foreground:    slices.Contains(s.resource.Finalizers, metav1.FinalizerDeleteDependents),
 		HooksDone:     s.resource.Annotations[annotation.Uninstalled] == string(owner.UID),
 		MarkHooksDone: func(ctx context.Context) error { return markUninstalled(ctx, s.stream, s.resource) },

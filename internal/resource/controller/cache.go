@@ -49,6 +49,8 @@ type cache struct {
 	// deployed is the revision that serves, and manifest its text as status may show it.
 	deployed *record.Revision
 	manifest statusManifest
+	// spare stands in for its record in an uninstall.
+	spare    *record.Body
 	children map[manifest.ID]*childCache
 	hookPods podCache
 	// inventoryChecked is the record for which the inventory's other entries were last looked for.
@@ -87,9 +89,9 @@ func (c *cache) keepRetriesOf(wanted []plan.Step) {
 // setDeployed replaces the revision that serves, which may be nil. It keeps only the pod watches of children that the new one has too.
 func (c *cache) setDeployed(loaded *release.Loaded, showManifest bool) {
 	old := c.children
-	c.deployed, c.manifest, c.children = nil, statusManifest{}, nil
+	c.deployed, c.manifest, c.spare, c.children = nil, statusManifest{}, nil, nil
 	if loaded != nil {
-		c.deployed, c.children = loaded.Revision, make(map[manifest.ID]*childCache, len(loaded.Objects))
+		c.deployed, c.spare, c.children = loaded.Revision, loaded.ForUninstall, make(map[manifest.ID]*childCache, len(loaded.Objects))
 		for _, obj := range loaded.Objects {
 			child := &childCache{}
 			if before := old[obj.ID()]; before != nil {
