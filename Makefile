@@ -55,7 +55,7 @@ undeploy: bin/kustomize bin/kubectl ## Remove the operator. The CRD and the apps
 
 lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, shellcheck and helm lint.
 	bin/golangci-lint run
-	go vet -tags e2e ./...
+	go vet -tags e2e,oracle ./...
 	git grep --untracked -lE '^#!/usr/bin/env bash' -- .ci hack test | xargs bin/shellcheck
 	bin/helm lint --strict helm-charts/webapp --set image=nginx:1.27
 	bin/helm lint --strict examples/website/chart --set image=nginx:1.27
@@ -64,6 +64,10 @@ lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, sh
 # Go's test cache does not see the files that a test's subprocesses read, such as config/.
 test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4 kustomize promtool crdify gateway-api-crds stock-helm-operator) ## Run unit and integration tests with the race detector.
 	CGO_ENABLED=1 go test -race -count 1 -timeout 30m $(ARGS) ./...
+
+.PHONY: test-oracle
+test-oracle: $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4) ## Compare the operator with the helm CLI. ARGS='-seed 100 -cases 50' tries other cases.
+	go test -tags oracle -count 1 -timeout 60m ./test/oracle $(ARGS)
 
 # Without -trimpath the image's binary comes from the same compiled packages as everything else.
 e2e: $(addprefix bin/,$(NODE) $(if $(E2E_KUBECONFIG),,operator-sdk scorecard-test olm olm-crds catalog cpb opm)) ## Test on real pods: as root on Linux, or on E2E_KUBECONFIG.
