@@ -149,7 +149,7 @@ func (c *comparison) allowUnchangedBlank(s step) {
 func (c *comparison) allowFailedPostDelete(s step) {
 	c.t.Helper()
 	if s.Failure.Event == "post-delete" {
-		c.allow(failedPostDelete)
+		c.allow(failedDelete)
 		c.ours.AwaitReason(resource, status.UninstallFailed, s.Failure.Hook)
 		c.ours.Annotate(resource, annotation.UninstallDisableHooks, "true")
 		c.ours.AwaitGone(resource)
@@ -159,6 +159,7 @@ func (c *comparison) allowFailedPostDelete(s step) {
 func (c *comparison) allowInSnapshots(s step, helm, ours *snapshot) {
 	c.t.Helper()
 	c.allowReturningHooks(s, helm)
+	c.allowFailedPreDelete(s, helm)
 	if s.Action == uninstall && !s.Failure.isBeforeApply() {
 		c.allowDeletingMore(helm, ours)
 	}
@@ -259,13 +260,25 @@ func (c *comparison) allowNoteFile(helm, ours record) {
 	if helm.info("status") != "failed" && !strings.HasPrefix(helm.info("description"), "Rollback to ") {
 		return
 	}
-	want, _, _ := unstructured.NestedSlice(helm.Release, "chart", "files")
-	got, _, _ := unstructured.NestedSlice(ours.Release, "chart", "files")
-	if len(got) == len(want)+1 {
+	files, _, _ := unstructured.NestedSlice(ours.Release, "chart", "files")
+	if i := slices.IndexFunc(files, func(file any) bool {
+		fields, _ := file.(map[string]any)
+		return fields["name"] == annotation.Note+".json"
+	}); i >= 0 {
 		c.allow(noteFile)
-		shared := slices.DeleteFunc(got, func(file any) bool {
-			return !slices.ContainsFunc(want, func(other any) bool { return reflect.DeepEqual(file, other) })
-		})
-		c.ours.Must(unstructured.SetNestedSlice(ours.Release, shared, "chart", "files"))
+		c.ours.Must(unstructured.SetNestedSlice(ours.Release, slices.Delete(files, i, i+1), "chart", "files"))
+	}
+}
+
+// allowFailedPreDelete completes the run of a pre-delete hook, whose failure Helm does not write down.
+func (c *comparison) allowFailedPreDelete(s step, helm *snapshot) {
+	if s.Failure.Event != "pre-delete" {
+		return
+	}
+	for _, hook := range helm.Records[len(helm.Records)-1].hooks() {
+		if run, _ := hook["last_run"].(map[string]any); hook["name"] == s.Failure.Hook && run["phase"] == "Running" {
+			c.allow(failedDelete)
+			run["phase"], run["completed_at"] = "Failed", run["started_at"]
+		}
 	}
 }

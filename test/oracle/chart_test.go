@@ -96,10 +96,11 @@ func (t template) path() string {
 	return "templates/" + t.Name + ".yaml"
 }
 
+// text ends each manifest with a newline, which Helm 4 keeps in a record and Helm 3 does not.
 func (t template) text() string {
 	var text strings.Builder
 	for i, variant := range t.Variants {
-		fmt.Fprintf(&text, "{{- if eq (get .Values.global.variants %q | toString) \"%d\" }}\n%s\n{{- end }}\n", t.Name, i, variant)
+		fmt.Fprintf(&text, "{{- if eq (get .Values.global.variants %q | toString) \"%d\" }}\n%s\n{{ end }}\n", t.Name, i, variant)
 	}
 	return text.String()
 }

@@ -155,8 +155,7 @@ func TestAdoptingAReleaseOfHelm4ChangesNothing(t *testing.T) {
 	t.Parallel()
 	for name, text := range map[string]string{"fixed output": "fixed", "random output": "{{ randAlpha 20 }} "} {
 		t.Run(name, func(t *testing.T) {
-			// Helm 3 and Helm 4 differ in the white space that they leave around a manifest.
-			password := template{Name: "password", Variants: []string{"\n\n" + simpleObject("Secret", "password", "", text) + "\n\n  \n# The end.\n\n---\n"}}
+			password := template{Name: "password", Variants: []string{simpleObject("Secret", "password", "", text)}}
 			s := newShared(t, helm4, password)
 			secret := harness.Ref{APIVersion: "v1", Kind: "Secret", Name: password.Name}
 			s.Must(s.helm.deploy(install, s.chartDir, s.everything(1)))

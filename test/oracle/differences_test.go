@@ -35,7 +35,7 @@ const (
 	hookReturns       difference = "hook-returns"
 	hooksGo           difference = "hooks-go"
 	leftovers         difference = "leftovers"
-	failedPostDelete  difference = "post-delete"
+	failedDelete      difference = "delete-hooks"
 	failureText       difference = "failure-text"
 	noteFile          difference = "note-file"
 )

@@ -75,7 +75,7 @@ func failedUpgrades() example {
 func leftHooks() example {
 	all := func(variant int) variants { return variants{"secret": variant, "account": variant, "job": variant} }
 	return example{
-		Shows: []difference{hookExists, hookReturns, hooksGo, failedPostDelete},
+		Shows: []difference{hookExists, hookReturns, hooksGo, failedDelete},
 		scenario: scenario{
 			Chart: chart{
 				hookSpec{Name: "secret", Kind: "Secret", Events: []string{"pre-install"}}.template(),

@@ -41,6 +41,16 @@ func (r record) info(field string) string {
 	return text
 }
 
+// hooks returns the release's own maps, not copies.
+func (r record) hooks() (hooks []map[string]any) {
+	entries, _ := r.Release["hooks"].([]any)
+	for _, entry := range entries {
+		hook, _ := entry.(map[string]any)
+		hooks = append(hooks, hook)
+	}
+	return hooks
+}
+
 func isRecord(name string) bool { return strings.HasPrefix(name, "sh.helm.release.v1.") }
 
 func refOf(obj *unstructured.Unstructured) harness.Ref {
@@ -125,10 +135,8 @@ func (r *recorder) decode(obj *unstructured.Unstructured) record {
 	unstructured.RemoveNestedField(obj.Object, "data", "release")
 
 	hideTimes(decoded.Release["info"], "first_deployed", "last_deployed", "deleted")
-	hooks, _ := decoded.Release["hooks"].([]any)
-	for _, hook := range hooks {
-		fields, _ := hook.(map[string]any)
-		hideTimes(fields["last_run"], "started_at", "completed_at")
+	for _, hook := range decoded.hooks() {
+		hideTimes(hook["last_run"], "started_at", "completed_at")
 	}
 	return decoded
 }
