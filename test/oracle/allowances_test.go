@@ -114,7 +114,8 @@ func (c *comparison) allowFailedPatch(s step, err error) {
 	}
 }
 
-var failedPatch = regexp.MustCompile(`doesn't match \$setElementOrder list|spec\.ports\[\d\](\.name)?: Duplicate value`)
+// failedPatch matches what becomes of such a patch: it is malformed, or it doubles a port or deletes them all.
+var failedPatch = regexp.MustCompile(`doesn't match \$setElementOrder list|spec\.ports\S*: (Duplicate|Required) value`)
 
 // setKeyedLists sets each list that can repeat a key to what the values render, and describes those that it changed.
 func (c chart) setKeyedLists(s *harness.Space, v values) (changes []string) {

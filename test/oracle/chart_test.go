@@ -77,8 +77,7 @@ func (c chart) files() map[string]string {
 		"templates/NOTES.txt": "Step {{ .Values.step }} of {{ .Release.Name }} in {{ .Release.Namespace }}.",
 		"templates/stamp.yaml": object("v1", "ConfigMap", stampName, "", `data:
   step: {{ quote .Values.step }}
-  values: {{ pick .Values "extra" "imported" | toJson | quote }}
-  release: {{ toJson .Release | quote }}`),
+  values: {{ pick .Values "extra" "imported" | toJson | quote }}`),
 		"charts/part/Chart.yaml":          "{apiVersion: v2, name: part, version: 1.0.0}",
 		"charts/part/values.yaml":         "exports: {shared: {imported: from the subchart}}",
 		"charts/part/templates/NOTES.txt": "Helm leaves out the notes of a subchart.",

@@ -153,7 +153,9 @@ func TestHelmUpgradesAndRollsBackOurRelease(t *testing.T) {
 
 func TestAdoptingAReleaseOfHelm4ChangesNothing(t *testing.T) {
 	t.Parallel()
-	for name, text := range map[string]string{"fixed output": "fixed", "random output": "{{ randAlpha 20 }} "} {
+	for name, text := range map[string]string{
+		"fixed output": "fixed", "random output": "{{ randAlpha 20 }} ", "output with the revision": "r{{ .Release.Revision }} ",
+	} {
 		t.Run(name, func(t *testing.T) {
 			password := template{Name: "password", Variants: []string{simpleObject("Secret", "password", "", text)}}
 			s := newShared(t, helm4, password)

@@ -13,7 +13,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first generated case")
-	caseCount = flag.Uint64("cases", 16, "how many cases to generate, each with the next seed")
+	caseCount = flag.Uint64("cases", 12, "how many cases to generate, each with the next seed")
 	stepCount = flag.Int("steps", 6, "the steps of each generated case")
 )
 

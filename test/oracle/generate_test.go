@@ -57,7 +57,7 @@ func (g *generator) fields(options ...string) string {
 }
 
 func (g *generator) drawChart() {
-	g.Chart = chart{g.drawWorkload(), g.drawService(), g.drawBlanks(), claimTemplate()}
+	g.Chart = chart{g.drawWorkload(), g.drawService(), g.drawBlanks(), claimTemplate(), releaseTemplate()}
 	for i := range 2 + g.IntN(3) {
 		t := plainTemplate(fmt.Sprint("object-", i), g.oneOf("ConfigMap", "Secret", "ServiceAccount", "List", "List"), g.chance(40))
 		t.InSubchart = !t.Kept && g.chance(40)
@@ -204,7 +204,7 @@ func (g *generator) mayFail(s step, percent int) step {
 
 // drawValues changes about half of the earlier choices.
 func (g *generator) drawValues(earlier values) values {
-	v := values{Step: len(g.Steps) + 1, Extra: json.RawMessage(g.oneOf("", `{"a":null}`, `{"a":"","c":[]}`, `{"b":{"big":12345678}}`, "{}"))}
+	v := values{Step: len(g.Steps) + 1, Extra: json.RawMessage(g.oneOf("", `{"a":null}`, `{"a":"","c":[]}`, `{"c":{"big":12345678}}`, "{}"))}
 	v.Sub.Enabled = g.chance(65)
 	v.Global.Variants = map[string]int{}
 	maps.Copy(v.Global.Variants, earlier.Global.Variants)

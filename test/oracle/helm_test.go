@@ -62,9 +62,10 @@ func (h helmCLI) run(args ...string) string {
 }
 
 // deploy installs or upgrades. An install may follow one that failed.
+// The API server validates anyway, and helm would spend half its time on doing so too.
 func (h helmCLI) deploy(a action, chartDir string, v values) error {
 	h.T.Helper()
-	args := []string{string(a), releaseName, chartDir, "--values", "-"}
+	args := []string{string(a), releaseName, chartDir, "--values", "-", "--disable-openapi-validation"}
 	if a == install {
 		args = append(args, "--replace")
 	}

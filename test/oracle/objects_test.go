@@ -16,11 +16,11 @@ func object(apiVersion, kind, name, annotations, body string) string {
 }
 
 func list(name, annotations string, items ...string) string {
-	text := fmt.Sprintf("apiVersion: v1\nkind: List\nmetadata: {name: %s, annotations: {%s}}\nitems:", name, annotations)
+	lines := []string{fmt.Sprintf("apiVersion: v1\nkind: List\nmetadata: {name: %s, annotations: {%s}}\nitems:", name, annotations)}
 	for _, item := range items {
-		text += "\n- " + strings.ReplaceAll(item, "\n", "\n  ")
+		lines = append(lines, "- "+strings.ReplaceAll(item, "\n", "\n  "))
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 // simpleObject returns an object of a kind that can be a hook. Objects of one kind differ only in the text.
@@ -87,6 +87,11 @@ func plainTemplate(name, kind string, kept bool) template {
 		t.Variants = append(t.Variants, variant)
 	}
 	return t
+}
+
+// releaseTemplate shows what templates are told of the release, such as its revision.
+func releaseTemplate() template {
+	return template{Name: "release", Variants: []string{simpleObject("ConfigMap", "release", "", "{{ toJson .Release | quote }} ")}}
 }
 
 func claimTemplate() template {
