@@ -183,14 +183,12 @@ func (c *comparison) allowReturningHooks(s step, helm *snapshot) {
 		if !slices.ContainsFunc(helm.Events, isOfHook) {
 			continue
 		}
-		delete(c.stayed, name)
-		if s.Action == install && len(c.chart.templateOf(name).Policies) == 0 {
-			c.allow(hookReturns)
-			for range []string{deleted, created} {
-				i := slices.IndexFunc(helm.Events, isOfHook)
-				helm.Events = slices.Delete(helm.Events, i, i+1)
-			}
+		if s.Action != install || len(c.chart.templateOf(name).Policies) > 0 {
+			delete(c.stayed, name)
+			continue
 		}
+		c.allow(hookReturns)
+		helm.Events = slices.DeleteFunc(helm.Events, isOfHook)
 	}
 }
 

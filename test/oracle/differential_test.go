@@ -46,7 +46,7 @@ type comparison struct {
 		values   values
 	}
 	revisions int
-	// stayed holds the names of hook objects that outlived an uninstall, and that no later event has reached.
+	// stayed holds the names of hook objects that outlived an uninstall, and that nothing has replaced since.
 	stayed map[string]bool
 
 	mu sync.Mutex
