@@ -256,7 +256,11 @@ func (c *comparison) allowFailureText(helm, ours record) {
 // allowNoteFile removes the one file that the operator adds to the chart of a failed revision or a rollback.
 func (c *comparison) allowNoteFile(helm, ours record) {
 	c.t.Helper()
-	if helm.info("status") != "failed" && !strings.HasPrefix(helm.info("description"), "Rollback to ") {
+	name := helm.Secret.GetName()
+	if state := helm.info("status"); state != "uninstalling" {
+		c.mayHaveNote[name] = state == "failed" || strings.HasPrefix(helm.info("description"), "Rollback to ")
+	}
+	if !c.mayHaveNote[name] {
 		return
 	}
 	files, _, _ := unstructured.NestedSlice(ours.Release, "chart", "files")

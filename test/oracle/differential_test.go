@@ -48,6 +48,8 @@ type comparison struct {
 	revisions int
 	// stayed holds the names of hook objects that outlived an uninstall, and that nothing has replaced since.
 	stayed map[string]bool
+	// mayHaveNote holds the records of failed revisions and rollbacks, which an uninstall describes anew.
+	mayHaveNote map[string]bool
 
 	mu sync.Mutex
 	// command is the one that helm is running.
@@ -58,7 +60,7 @@ type comparison struct {
 // compare stops the test at the first step after which the two differ. It returns the differences that it had to allow.
 func compare(t *testing.T, s scenario) map[difference]bool {
 	t.Helper()
-	c := &comparison{t: t, chart: s.Chart, stayed: map[string]bool{}, used: map[difference]bool{}}
+	c := &comparison{t: t, chart: s.Chart, stayed: map[string]bool{}, mayHaveNote: map[string]bool{}, used: map[difference]bool{}}
 	theirs := newRecorder(newSpace(t), s.Chart)
 	config := theirs.config()
 	config.Wrap(c.allowInRequests)
