@@ -54,7 +54,7 @@ undeploy: bin/kustomize bin/kubectl ## Remove the operator. The CRD and the apps
 	$(call MANIFESTS,$(OVERLAY)) | bin/kubectl delete --ignore-not-found -l app.kubernetes.io/name=webapp-operator -f -
 
 ##@ Check it
-.PHONY: lint test e2e scorecard bench generate check-generated
+.PHONY: lint test corpus e2e scorecard bench generate check-generated
 
 lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, shellcheck and helm lint.
 	bin/golangci-lint run
@@ -75,6 +75,10 @@ test-oracle: $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4) ## Compare the o
 .PHONY: test-upgrade
 test-upgrade: $(addprefix bin/,$(CONTROL_PLANE) kwok helm) $(RELEASED_OPERATORS) ## Test that the present operator carries on from each one in releases/.
 	go test -tags upgrade -count 1 -timeout 20m $(ARGS) ./test/upgrade
+
+corpus: build $(addprefix bin/,$(CONTROL_PLANE) kwok helm) ## Take each chart in the folder CHARTS from install to deletion. ARGS are its flags.
+	@go build -o bin/corpus ./test/corpus
+	@bin/corpus $(ARGS) $(or $(CHARTS),test/corpus/testdata)
 
 e2e: $(if $(E2E_KUBECONFIG),,$(RELEASED_OPERATORS))
 # Without -trimpath the image's binary comes from the same compiled packages as everything else.

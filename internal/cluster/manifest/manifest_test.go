@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/cluster/mirror"
 )
 
 func scope(gvk schema.GroupVersionKind) bool { return gvk.Kind == "Global" }
@@ -54,7 +55,7 @@ func TestDesiredLinksAnObjectToItsOwner(t *testing.T) {
 	keep := map[string]string{"helm.sh/resource-policy": "keep"}
 	for _, c := range []struct {
 		name, object string
-		live         metav1.Object
+		live         *metav1.ObjectMeta
 		orphan       bool
 		want         string
 	}{
@@ -78,7 +79,11 @@ func TestDesiredLinksAnObjectToItsOwner(t *testing.T) {
 		}
 		owner := owner
 		owner.Orphan = c.orphan
-		desired, err := owner.Desired(objects[0], c.live)
+		var live *mirror.Object
+		if c.live != nil {
+			live = &mirror.Object{ObjectMeta: *c.live}
+		}
+		desired, err := owner.Desired(objects[0], live)
 		if err != nil {
 			t.Fatal(err)
 		}
