@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, upgrade]
+  build-tags: [e2e, oracle, upgrade]
 linters:
   default: standard
   enable:
