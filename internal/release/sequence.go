@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/release/apply"
@@ -167,10 +168,29 @@ func (s *sequence) recordFailure(ctx context.Context, cause error) error {
 		s.note.Failure, s.note.Undo = &failure, 0
 	}
 	s.note.Hook = nil
-	s.target.body.SetStatus(record.Failed, problem.Message)
+	s.target.body.SetStatus(record.Failed, s.describeFailure(problem))
 	if err := s.save(ctx); err != nil {
 		return err
 	}
 	_ = s.hooks.CleanUp(ctx) // A hook that stays is replaced when it is next to run.
 	return nil
+}
+
+// describeFailure begins as Helm's description of a failed revision does.
+func (s *sequence) describeFailure(problem *status.Problem) string {
+	event := s.note.Action.Before()
+	if s.wroteObjects {
+		event = s.note.Action.After()
+	}
+	action, stage := "Rollback", fmt.Sprintf("%s hooks failed: ", event)
+	switch s.note.Action {
+	case record.Install:
+		action, stage = "Release", fmt.Sprintf("failed %s: ", event)
+	case record.Upgrade:
+		action = "Upgrade"
+	}
+	if problem.Reason != status.HookFailed {
+		stage = ""
+	}
+	return fmt.Sprintf("%s %q failed: %s%s", action, s.Identity.Release.Name, stage, problem.Message)
 }

@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -103,19 +104,18 @@ func changedReads(before, after []lookup.Read) bool {
 	})
 }
 
-// hookSpecs returns what a revision's hooks do, without the labels that change with every version of a chart.
+// versionLabels change with every version of a chart.
+var versionLabels = regexp.MustCompile(`"(helm\.sh/chart|chart|app\.kubernetes\.io/version)":"[^"]*"`)
+
+// hookSpecs returns what a revision's hooks do. Secrets are left out, since many are random.
 func hookSpecs(revision *record.Revision) string {
 	var specs strings.Builder
 	for _, obj := range revision.HookObjects() {
-		spec := gjson.GetBytes(obj.JSON, "spec.template.spec").Raw
-		if spec == "" {
-			spec = gjson.GetBytes(obj.JSON, "[spec,data,rules]").Raw
-		}
 		if !obj.Is("", "Secret") && !obj.Is("", "ServiceAccount") {
-			specs.WriteString(spec)
+			specs.WriteString(gjson.GetBytes(obj.JSON, "[spec,data,rules]").Raw)
 		}
 	}
-	return specs.String()
+	return versionLabels.ReplaceAllString(specs.String(), "")
 }
 
 // takeOver notes a revision that the SDK or the helm CLI made, if it is what would be deployed now.

@@ -126,7 +126,7 @@ func newUninstall(ctx context.Context, a *action, deletion Deletion) (u *uninsta
 	change.Target = u.last.Revision
 	u.objects = a.applier(change)
 	u.hooks = a.hookRunner(u.objects, u.last.body, u.note)
-	u.last.body.SetStatus(record.Uninstalling, "Deletion in progress")
+	u.last.body.BeginUninstall(a.client.Clock.Now())
 	return u, nil
 }
 

@@ -30,7 +30,11 @@ func (m *merger) isTheClusters(f field) bool {
 
 // mayGrow reports whether platforms append to a list, although the API server takes it for one value.
 func (m *merger) mayGrow(f field) bool {
-	return m.kind == serviceAccount && f.path == "imagePullSecrets"
+	if m.kind != serviceAccount || f.path != "imagePullSecrets" {
+		return false
+	}
+	// With no earlier manifest and no other writer, what is there can only be from a release before this one.
+	return f.owners.includeStranger() || slices.ContainsFunc(f.before, func(before any) bool { return before != nil })
 }
 
 // isUnion reports whether a table's type decides which other fields it may have. The server

@@ -57,6 +57,8 @@ var upgrades = []mergeCase{
 	{name: "a null that did not change", kind: claimKind, before: "storageClassName: null", served: "storageClassName: standard", after: "storageClassName: null, volumeMode: Block", want: "storageClassName: standard, volumeMode: Block"},
 	{name: "a value becomes null", kind: claimKind, before: "storageClassName: fast", after: "storageClassName: null", want: " "},
 	{name: "a value becomes blank", kind: secret, before: "data: {a: YQ==}", after: "data: {a: ''}", want: "data: {a: ''}"},
+	{name: "a blank is dropped", kind: custom, before: "a: 1, b: '', c: null", after: "a: 1", want: "a: 1"},
+	{name: "but not once it is filled in", kind: secret, before: "data: {a: '', b: YQ==}", edited: "data: {a: eA==, b: YQ==}", after: "data: {b: YQ==}"},
 	{name: "a strategy leaves its defaults behind", kind: set, before: "replicas: 1", served: "replicas: 1, updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 0}}",
 		after: "replicas: 1, updateStrategy: {type: OnDelete}", want: "replicas: 1, updateStrategy: {type: OnDelete}"},
 	{name: "aggregated rules", kind: role, before: "rules: [], aggregationRule: {}", edited: "rules: [{verbs: [get]}], aggregationRule: {}",

@@ -96,17 +96,22 @@ func (m *merger) table(f field) (map[string]any, bool) {
 	if f.path == "metadata" {
 		names["ownerReferences"] = true
 	}
+	want, _ := f.want.(map[string]any)
 	have, _ := f.have.(map[string]any)
 	merged, changed := map[string]any{}, false
 	maps.Copy(merged, have)
 	for _, name := range slices.Sorted(maps.Keys(names)) {
-		if value, differs := m.value(f.child(name)); differs {
+		_, isWanted := want[name]
+		if value, exists := have[name]; exists && value == nil && !isWanted {
+			changed = true // A custom resource can hold a null, which goes when the manifest drops it.
+			delete(merged, name)
+		} else if value, differs := m.value(f.child(name)); differs {
 			if changed, merged[name] = true, value; value == nil {
 				delete(merged, name)
 			}
 		}
 	}
-	if want, _ := f.want.(map[string]any); m.isUnion(f) && merged["type"] != have["type"] {
+	if m.isUnion(f) && merged["type"] != have["type"] {
 		maps.DeleteFunc(merged, func(name string, _ any) bool { return want[name] == nil })
 	}
 	return merged, changed
@@ -114,7 +119,9 @@ func (m *merger) table(f field) (map[string]any, bool) {
 
 // dropped removes what an earlier manifest set. What others added to labels, annotations and keyed lists stays.
 func (m *merger) dropped(f field) (any, bool) {
-	if f.have == nil || !f.wasSet() {
+	// A blank that someone has filled in is theirs now.
+	wasBlank := slices.ContainsFunc(f.before, func(before any) bool { return before != nil }) && isBlank(f.have)
+	if f.have == nil || !f.wasSet() && !wasBlank {
 		return f.have, false
 	}
 	if keys, keyed := m.keysOf(f); keyed {

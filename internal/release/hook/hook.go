@@ -137,7 +137,7 @@ func isHarmless(obj manifest.Object) bool {
 // Run runs the hooks of an event. If one fails, the error is a Problem with the reason HookFailed,
 // and the caller calls CleanUp once it has stored that.
 func (r *Runner) Run(ctx context.Context, event record.Event) error {
-	var succeeded []step
+	var succeeded, toDelete []step
 	for _, hook := range r.Objects.Target.HooksFor(event) {
 		steps := r.stepsOf(hook, event)
 		r.Body.SetHookPhase(hook, record.HookRunning, r.Clock.Now())
@@ -148,12 +148,13 @@ func (r *Runner) Run(ctx context.Context, event record.Event) error {
 		}
 		r.Body.SetHookPhase(hook, record.HookSucceeded, r.Clock.Now())
 		succeeded = append(succeeded, steps...)
+		if hook.Delete.OnSuccess {
+			toDelete = slices.Concat(steps, toDelete) // Helm deletes the last hook first, but the items of a List in their order.
+		}
 	}
-	for _, s := range slices.Backward(succeeded) {
-		if s.hook.Delete.OnSuccess {
-			if err := r.remove(ctx, s); err != nil {
-				return err
-			}
+	for _, s := range toDelete {
+		if err := r.remove(ctx, s); err != nil {
+			return err
 		}
 	}
 	if len(succeeded) > 0 && !r.HasRun(event) {
@@ -182,6 +183,9 @@ func (r *Runner) runHook(ctx context.Context, steps []step) error {
 		if s.Name == "" && !s.Keep {
 			r.generated = append(r.generated, *s)
 		}
+	}
+	if err := r.clearList(ctx, steps); err != nil {
+		return err
 	}
 	for _, s := range steps {
 		if !record.RunsToCompletion(s.Ref) {

@@ -149,3 +149,20 @@ func (r *Runner) RemoveGenerated(ctx context.Context) error {
 	}
 	return nil
 }
+
+// clearList deletes every item of a List that its policy replaces before any is made again, as Helm does.
+func (r *Runner) clearList(ctx context.Context, steps []step) error {
+	if len(steps) < 2 || !steps[0].hook.Delete.BeforeCreation && steps[0].hook.Delete != (record.Policy{}) {
+		return nil
+	}
+	for _, s := range steps {
+		live, err := r.existing(ctx, s)
+		if err == nil && live != nil && r.handlingOf(s, live) == replace {
+			err = r.delete(ctx, s, live)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -77,6 +77,12 @@ func (b *Body) Begin(action Action, number int, latest *Body, description string
 	b.SetStatus(Status("pending-"+action), description)
 }
 
+// BeginUninstall marks the body as that of a release whose removal starts now.
+func (b *Body) BeginUninstall(now time.Time) {
+	b.release.Info.Deleted = helmtime.Time{Time: now}
+	b.SetStatus(Uninstalling, "Deletion in progress (or silently failed)")
+}
+
 // SetStatus sets the status, and the description unless that is empty.
 func (b *Body) SetStatus(status Status, description string) {
 	b.release.SetStatus(status, cmp.Or(description, b.release.Info.Description))
