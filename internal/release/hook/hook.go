@@ -168,6 +168,9 @@ func (r *Runner) runHook(ctx context.Context, steps []step) error {
 	if r.made == nil {
 		r.made = map[string]*mirror.Object{}
 	}
+	if err := r.clearList(ctx, steps); err != nil {
+		return err
+	}
 	for i := range steps {
 		s := &steps[i]
 		err := r.locate(ctx, s)
@@ -183,9 +186,6 @@ func (r *Runner) runHook(ctx context.Context, steps []step) error {
 		if s.Name == "" && !s.Keep {
 			r.generated = append(r.generated, *s)
 		}
-	}
-	if err := r.clearList(ctx, steps); err != nil {
-		return err
 	}
 	for _, s := range steps {
 		if !record.RunsToCompletion(s.Ref) {
