@@ -2,7 +2,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    myapp.example.com/crd-version: 0.1.0
+    myapp.example.com/crd-version: 0.2.0
   creationTimestamp: null
   name: webapps.myapp.example.com
 spec:
@@ -3761,6 +3761,7 @@ spec:
                 || c.volumeMounts.all(m, has(self.volumes) && self.volumes.exists(v,
                 v.name == m.name)))'
           status:
+            default: {}
             description: What the operator last observed.
             properties:
               conditions:
@@ -3814,7 +3815,9 @@ spec:
                 format: int64
                 type: integer
               observedGeneration:
-                description: The generation of the spec that this status describes.
+                default: -1
+                description: The generation of the spec that this status describes,
+                  or -1 until the operator has seen the resource.
                 format: int64
                 type: integer
               phase:

@@ -299,8 +299,8 @@ metadata:
       ]
     capabilities: Seamless Upgrades
     categories: Application Runtime
-    containerImage: example.com/webapp-operator:0.1.0
-    createdAt: "2026-12-25T08:24:51Z"
+    containerImage: example.com/webapp-operator:0.2.0
+    createdAt: "2026-12-26T12:13:14Z"
     description: Runs a container image as a web app, with safe rollouts and a status
       that says what is wrong.
     operators.operatorframework.io/builder: operator-sdk-v1.42.0
@@ -309,7 +309,7 @@ metadata:
     operatorframework.io/arch.amd64: supported
     operatorframework.io/arch.arm64: supported
     operatorframework.io/os.linux: supported
-  name: webapp-operator.v0.1.0
+  name: webapp-operator.v0.2.0
   namespace: placeholder
 spec:
   apiservicedefinitions: {}
@@ -571,7 +571,7 @@ spec:
                   valueFrom:
                     fieldRef:
                       fieldPath: metadata.annotations['olm.targetNamespaces']
-                image: example.com/webapp-operator:0.1.0
+                image: example.com/webapp-operator:0.2.0
                 livenessProbe:
                   httpGet:
                     path: /healthz
@@ -797,9 +797,9 @@ spec:
   provider:
     name: The webapp-operator project
   relatedImages:
-  - image: example.com/webapp-operator:0.1.0
+  - image: example.com/webapp-operator:0.2.0
     name: manager
-  version: 0.1.0
+  version: 0.2.0
   webhookdefinitions:
   - admissionReviewVersions:
     - v1
