@@ -47,7 +47,7 @@ func awaitQuota(ctx context.Context, a *action, next *record.Note) error {
 	quota := *note.Quota
 	live, err := a.client.Core.ResourceQuotas(quota.Namespace).Get(ctx, quota.Name, metav1.GetOptions{})
 	if err != nil || digestOfResources(live.Status.Hard) != quota.Hard {
-		return nil //nolint:nilerr // The quota is gone or cannot be read, and only an attempt can tell more.
+		return nil // The quota is gone or cannot be read, and only an attempt can tell more.
 	}
 	switch used := digestOfResources(live.Status.Used); quota.Used {
 	case used:

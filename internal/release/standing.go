@@ -154,7 +154,7 @@ func rendersAs(ctx context.Context, a *action, stored *record.Record) (bool, err
 	for i := range renders {
 		at := position{stored.Revision, stored.Revision > 1}
 		if renders[i], err = a.renderer.render(ctx, a.client.Children.APIs.Snapshot(), at); err != nil {
-			return false, nil //nolint:nilerr // A chart may refuse to be installed over its own objects. It does render as an upgrade.
+			return false, nil // A chart may refuse to be installed over its own objects. It does render as an upgrade.
 		}
 	}
 	first, second := renders[0], renders[1]

@@ -3,6 +3,9 @@ package status
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net"
+	"net/http"
 	"regexp"
 	"strings"
 
@@ -81,17 +84,27 @@ func LacksRight(err error) bool {
 	return apierrors.IsForbidden(err) && missingRight.MatchString(err.Error())
 }
 
+// IsPassing reports whether a request got no verdict, because the API server was out of reach, busy or in trouble.
+func IsPassing(err error) bool {
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		code := refusal.Status().Code
+		return code >= http.StatusInternalServerError || code == http.StatusConflict || code == http.StatusTooManyRequests
+	}
+	_, isNetwork := errors.AsType[net.Error](err)
+	return isNetwork || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
 // ProblemOf gives an error its reason.
 func ProblemOf(err error) *Problem {
-	reason := ReleaseFailed
+	found := &Problem{Reason: ReleaseFailed, Message: err.Error(), Stalled: !IsPassing(err)}
 	if problem, ok := errors.AsType[*Problem](err); ok {
-		reason = problem.Reason
+		found.Reason, found.Stalled = problem.Reason, problem.Stalled
 	} else if LacksRight(err) {
-		reason = Forbidden
+		found.Reason = Forbidden
 	} else if meta.IsNoMatchError(err) {
-		reason = APIMissing
+		found.Reason = APIMissing
 	}
-	return Failing(reason, "%s", err)
+	return found
 }
 
 const maxMessageBytes = 4096

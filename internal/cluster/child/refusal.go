@@ -2,7 +2,6 @@ package child
 
 import (
 	"errors"
-	"net/http"
 	"regexp"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,12 +21,8 @@ func IsFinal(err error) bool {
 	if _, ok := errors.AsType[*status.Problem](err); ok {
 		return true
 	}
-	refusal, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok {
-		return false
-	}
-	code := refusal.Status().Code
-	return code < http.StatusInternalServerError && code != http.StatusConflict && code != http.StatusTooManyRequests
+	_, isAnswer := errors.AsType[*apierrors.StatusError](err)
+	return isAnswer && !status.IsPassing(err)
 }
 
 // IsDenial reports whether an admission webhook or policy refused a write.

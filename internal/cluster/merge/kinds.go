@@ -49,6 +49,15 @@ func (m *merger) isClosedTable(f field) bool {
 	return m.typed && len(want) == 0 && f.isUnchanged() && f.owners.areWhole() && f.owners.includeStranger()
 }
 
+// replicas can be ours and still differ from the manifest, since an upgrade keeps the count of an autoscaler that may later go.
+const replicas = "spec.replicas"
+
+// isData reports whether f is the data of a Secret or a ConfigMap, or one key of it.
+func (m *merger) isData(f field) bool {
+	table, _, _ := strings.Cut(f.path, ".")
+	return m.typed && m.kind.Group == "" && (table == "data" || table == "binaryData")
+}
+
 func isMetadataMap(f field) bool {
 	return strings.HasSuffix(f.path, "metadata.labels") || strings.HasSuffix(f.path, "metadata.annotations")
 }

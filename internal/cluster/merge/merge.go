@@ -38,6 +38,8 @@ type Input struct {
 	Restore func(Difference) bool
 	// Overwrite replaces a list entry that differs, where merging could leave two fields that exclude each other.
 	Overwrite bool
+	// IsRollback leaves the data that someone else has set, such as a password that was rotated.
+	IsRollback bool
 }
 
 // Difference is a field whose live value is not the manifest's.

@@ -41,6 +41,7 @@ type mergeCase struct {
 	// after is the new manifest, and want the object at the end. By default they are before, and the live object.
 	after, want      string
 	drift, rewritten string
+	isRollback       bool
 }
 
 var upgrades = []mergeCase{
@@ -65,6 +66,11 @@ var upgrades = []mergeCase{
 		after: "rules: [], aggregationRule: {}, metadata: {labels: {a: b}}", want: "rules: [{verbs: [get]}], aggregationRule: {}, metadata: {labels: {a: b}}"},
 	{name: "our annotations go, and not theirs", kind: secret, before: "metadata: {annotations: {a: b}}", edited: "metadata: {annotations: {a: b, x: z}}", after: "metadata: {}", want: "metadata: {annotations: {x: z}}"},
 	{name: "a rewrite does not hide an edit of the manifest", kind: container, before: "image: a", served: "image: mirror/a", after: "image: b", want: "image: b"},
+	{name: "our data goes, and not theirs", kind: secret, before: "data: {a: YQ==}", edited: "data: {a: YQ==, x: eA==}", after: "type: Opaque", want: "type: Opaque, data: {x: eA==}"},
+	{name: "a custom resource gains blanks", kind: custom, before: "a: 1", after: "a: 1, b: '', c: []", want: "a: 1, b: '', c: []"},
+	{name: "but not over what a stranger set", kind: custom, before: "a: 1", edited: "a: 1, b: theirs", after: "a: 1, b: ''"},
+	{name: "a rollback restores our data", kind: secret, isRollback: true, before: "data: {a: Yg==}", after: "data: {a: YQ==}", want: "data: {a: YQ==}"},
+	{name: "and leaves what was rotated", kind: secret, isRollback: true, before: "data: {a: Yg==}", edited: "data: {a: eA==}", after: "data: {a: YQ==}"},
 	{name: "a list of a custom resource", kind: custom, before: "items: [a, b], gone: 1", after: "items: [b]", want: "items: [b]"},
 }
 
@@ -92,6 +98,7 @@ var drifts = []mergeCase{
 	{name: "and ours removed", kind: account, before: "imagePullSecrets: [{name: a}]", edited: "imagePullSecrets: [{name: x}]", want: "imagePullSecrets: [{name: a}, {name: x}]", drift: "imagePullSecrets[0]"},
 	{name: "a controller drops a false", kind: custom, before: "a: 1, off: false, table: {none: ''}", edited: "a: 1"},
 	{name: "a custom resource is edited", kind: custom, before: "a: 1", edited: "a: 2", want: "a: 1", drift: "spec.a"},
+	{name: "a count that was kept for an autoscaler", kind: set, before: "replicas: 5", served: "replicas: 2", want: "replicas: 5", drift: "spec.replicas"},
 	{name: "a webhook rewrites", kind: container, before: "image: a", served: "image: mirror/a", rewritten: inContainer + "image"},
 }
 
@@ -102,7 +109,7 @@ func TestMerge(t *testing.T) {
 			before, after := c.object(t, c.before), c.object(t, cmp.Or(c.after, c.before))
 			live, managed := c.live(t, builtIn)
 			untouched := live.DeepCopy()
-			result, err := Merge(Input{Previous: []*unstructured.Unstructured{before}, Desired: after, Live: live, Managed: managed, Manager: "ours"})
+			result, err := Merge(Input{Previous: []*unstructured.Unstructured{before}, Desired: after, Live: live, Managed: managed, Manager: "ours", IsRollback: c.isRollback})
 			must(t, err)
 			if diff := gocmp.Diff(untouched, live); diff != "" {
 				t.Errorf("the merge changed its input:\n%s", diff)
@@ -123,6 +130,17 @@ func TestMerge(t *testing.T) {
 				t.Errorf("after %s (-want +got):\n%s", result.Patch, diff)
 			}
 		})
+	}
+}
+
+func TestDroppedKeyedListIsRemovedAndNotEmptied(t *testing.T) {
+	c := mergeCase{kind: custom}
+	live := c.object(t, "a: 1, items: [{name: x}]")
+	managed := `[{"manager":"ours","fieldsV1":{"f:spec":{"f:a":{},"f:items":{"k:{\"name\":\"x\"}":{}}}}}]`
+	result, err := Merge(Input{Previous: []*unstructured.Unstructured{live}, Desired: c.object(t, "a: 1"), Live: live, Managed: []byte(managed), Manager: "ours"})
+	must(t, err)
+	if !strings.Contains(string(result.Patch), `"spec":{"items":null}`) {
+		t.Errorf("the patch is %s", result.Patch)
 	}
 }
 

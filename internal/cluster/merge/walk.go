@@ -45,20 +45,21 @@ func (f field) wasSet() bool {
 	return slices.ContainsFunc(f.before, func(before any) bool { return !isBlank(before) })
 }
 
-// isEdited reports whether the manifest asks for something that it did not ask for before.
-func (f field) isEdited() bool {
-	if isBlank(f.want) {
-		return f.wasSet()
-	}
-	return !f.isUnchanged()
-}
-
 type merger struct {
 	Input
 	kind schema.GroupKind
 	// typed is whether the kind is built in, so that field.stored is known.
 	typed  bool
 	result Result
+}
+
+// isEdited reports whether the manifest asks for something that it did not ask for before.
+func (m *merger) isEdited(f field) bool {
+	if !isBlank(f.want) {
+		return !f.isUnchanged()
+	}
+	// To a built-in kind a new blank is the same as nothing, but a custom resource stores it.
+	return f.wasSet() || !m.typed && slices.Contains(f.before, nil) && !f.owners.includeStranger()
 }
 
 // value returns what the live object should have at f, which is nil for nothing, and whether that is a change.
@@ -117,7 +118,7 @@ func (m *merger) table(f field) (map[string]any, bool) {
 	return merged, changed
 }
 
-// dropped removes what an earlier manifest set. What others added to labels, annotations and keyed lists stays.
+// dropped removes what an earlier manifest set. What others added to labels, annotations, data and keyed lists stays.
 func (m *merger) dropped(f field) (any, bool) {
 	// A blank that someone has filled in is theirs now.
 	wasBlank := slices.ContainsFunc(f.before, func(before any) bool { return before != nil }) && isBlank(f.have)
@@ -125,9 +126,11 @@ func (m *merger) dropped(f field) (any, bool) {
 		return f.have, false
 	}
 	if keys, keyed := m.keysOf(f); keyed {
-		return m.list(f, keys)
+		if rest, changed := m.list(f, keys); !isBlank(rest) {
+			return rest, changed
+		}
 	}
-	if _, isTable := f.have.(map[string]any); isTable && (isMetadataMap(f) || f.name == "metadata") {
+	if _, isTable := f.have.(map[string]any); isTable && (isMetadataMap(f) || f.name == "metadata" || m.isData(f)) {
 		return m.table(f)
 	}
 	return nil, true
@@ -139,7 +142,9 @@ func (m *merger) whole(f field) (any, bool) {
 	switch {
 	case equal(f.have, want):
 		return f.have, false
-	case f.isEdited():
+	case m.IsRollback && m.isData(f) && f.owners.includeStranger():
+		return f.have, false // The manifest that is undone did not write this, and may only have looked it up.
+	case m.isEdited(f):
 		return want, true
 	case m.covers(f):
 		// An addition to a value that is one whole changes it. It may also be a default, which only the server can tell.
@@ -149,7 +154,7 @@ func (m *merger) whole(f field) (any, bool) {
 		return f.have, false
 	case f.owners.other() == "" && f.have != nil && isZero(f.want) && f.want != false:
 		return f.have, false // The server has filled in a default.
-	case f.owners.areOurs():
+	case f.owners.areOurs() && f.path != replicas:
 		m.result.Rewritten = append(m.result.Rewritten, f.difference(false))
 		return f.have, false
 	}

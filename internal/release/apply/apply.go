@@ -176,7 +176,7 @@ func (a *Applier) WriteOver(ctx context.Context, obj manifest.Object, live *mirr
 	if err != nil {
 		return nil, err
 	}
-	in.Desired = desired
+	in.Desired, in.IsRollback = desired, a.IsRollback
 	if err := a.addPrevious(obj, &in); err != nil {
 		return nil, err
 	}
@@ -222,7 +222,11 @@ func (a *Applier) patch(ctx context.Context, ref manifest.Ref, in merge.Input) (
 		}
 	}
 	in.Restore = func(merge.Difference) bool { return false }
-	return a.client.Update(ctx, ref, in)
+	written, err := a.client.Update(ctx, ref, in)
+	if a.IsRollback && child.IsImmutable(err) {
+		return nil, nil // A claim that has grown cannot shrink, which must not keep a bad image in place. It shows as drift.
+	}
+	return written, err
 }
 
 // RequireOwn fails with a NameConflict if live, which has the name of obj, is not the release's to write to.

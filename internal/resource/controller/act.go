@@ -85,7 +85,7 @@ func (a *actor) act(ctx context.Context, s subject, seen *observed, d plan.Decis
 		}
 	}
 	note := seen.history.LatestNote()
-	run.isRepeat, run.isChurn = note != nil && note.Retries > 0, seen.Release.Change == plan.ClusterChanged
+	run.isRepeat, run.isChurn = note != nil && note.Retries > 0, seen.Release.Change == plan.ClusterChanged || s.cache.retriedEarly
 	var do work
 	run.action, do = a.workOf(s, seen, d)
 	return a.launch(ctx, s, run, a.requestOf(s, seen), do)
@@ -233,7 +233,10 @@ func (a *actor) conclude(ctx context.Context, s subject, run *runningStep) error
 	}
 	c.staleTries = 0
 	if run.step == plan.Deploy {
-		c.lookups = lookup.Memo{}
+		c.lookups, c.retriedEarly = lookup.Memo{}, false
+		if run.isChurn && (result.Err != nil || result.Deployed != nil) {
+			c.churn = c.churn.After(now)
+		}
 	}
 	if run.action != "" && (result.Err != nil || result.Deployed != nil || run.action == record.Uninstall) {
 		a.metrics.Acted(string(run.action), now.Sub(run.started), result.Err)
@@ -252,9 +255,6 @@ func (a *actor) conclude(ctx context.Context, s subject, run *runningStep) error
 	}
 	if result.Deployed != nil {
 		c.setDeployed(result.Deployed, a.watch.StatusManifest)
-		if run.isChurn && run.step == plan.Deploy {
-			c.churn = c.churn.After("", now)
-		}
 		if run.action == record.Rollback {
 			a.metrics.RolledBack()
 		}

@@ -61,8 +61,12 @@ type cache struct {
 	running *runningStep
 	retries map[plan.Step]retry
 	// staleTries counts the steps in a row that found the cluster ahead of the mirrors.
-	staleTries  int
-	churn       plan.Streak
+	staleTries int
+	// churn counts the deploys that only the cluster called for, and retriedEarly is whether the next is such a one.
+	churn        plan.Streak
+	retriedEarly bool
+	// unobserved is the passes in a row that could not observe.
+	unobserved  plan.Retry
 	uninstalled bool
 
 	written writtenStatus

@@ -53,6 +53,7 @@ type childCache struct {
 	// read is the last answer for a child that is not mirrored.
 	read    *mirror.Object
 	hasRead bool
+	unread  plan.Retry
 
 	pods    podCache
 	retry   retry
@@ -78,9 +79,9 @@ func (o *childObserver) releaseOf(s subject, history record.History) drift.Relea
 	return deployed
 }
 
-func (o *childObserver) observe(ctx context.Context, s subject, seen *observed) error {
+func (o *childObserver) observe(ctx context.Context, s subject, seen *observed) {
 	if s.cache.deployed == nil {
-		return nil
+		return
 	}
 	deployed := o.releaseOf(s, seen.history)
 	// After a revision that failed halfway, the deployed manifest is not what the objects were last told.
@@ -89,9 +90,7 @@ func (o *childObserver) observe(ctx context.Context, s subject, seen *observed) 
 	runsAsRendered := isDefended
 	for _, obj := range deployed.Objects {
 		cached := s.cache.children[obj.ID()]
-		if err := o.judge(ctx, deployed, obj, cached, seen); err != nil && !seen.Resource.Deleting {
-			return err
-		}
+		o.refresh(ctx, deployed, obj, cached, seen)
 		verdict := cached.health
 		if !seen.Resource.Deleting {
 			verdict = o.pods.diagnose(ctx, s, cached, &seen.timer)
@@ -105,30 +104,39 @@ func (o *childObserver) observe(ctx context.Context, s subject, seen *observed) 
 			runsAsRendered = runsAsRendered && !cached.runsOtherPods()
 		}
 	}
-	for _, obj := range s.cache.deployed.HookObjects() {
-		if !obj.Keep || seen.Resource.Deleting {
-			continue
-		}
-		if live, _ := o.client.Mirrored(obj.Ref); live != nil && deployed.Owner.IsReferencedBy(live) {
-			seen.referenced = append(seen.referenced, obj.Ref)
-		}
+	if !seen.Resource.Deleting {
+		seen.referenced = append(seen.referenced, o.referencedHooks(s)...)
 	}
 
 	seen.health = health.Summarise(deployed.Owner.Release.Name, verdicts)
 	seen.Children.Problem, seen.Children.Serving = seen.health.Problem, seen.health.Serving
 	if seen.health.Primary.Stopped {
 		seen.Children.Stopped = seen.health.Primary.Ref.String()
-	} else if runsAsRendered && seen.health.Problem == nil {
+	} else if runsAsRendered && seen.health.Problem == nil && seen.Children.Unread == nil {
 		s.cache.lastHealthy = s.cache.deployed.Number
 	}
 	seen.Children.Rollout = observeRollout(s, seen)
-	return nil
+}
+
+// referencedHooks returns the hooks that are to outlive the resource, but have an owner reference to it.
+func (o *childObserver) referencedHooks(s subject) (refs []manifest.Ref) {
+	for _, obj := range s.cache.deployed.HookObjects() {
+		// Where the manifest has an object of the same name, the manifest decides.
+		if !obj.Keep || s.cache.children[obj.ID()] != nil {
+			continue
+		}
+		if live, _ := o.client.Mirrored(obj.Ref); live != nil && s.desired.Identity.IsReferencedBy(live) {
+			refs = append(refs, obj.Ref)
+		}
+	}
+	return refs
 }
 
 // runsOtherPods reports whether a workload's health is, for the moment, not that of the revision. Drift that will not go away does not count.
 func (c *childCache) runsOtherPods() bool {
+	runsNone := c.health.Workload == nil || !c.health.Workload.Serving
 	return c.retry.Problem == nil && !c.repairs.IsLoop() && slices.ContainsFunc(c.finding.Drift, func(difference merge.Difference) bool {
-		return strings.HasPrefix(difference.Field, "spec.template.") || difference.Field == "spec.replicas"
+		return strings.HasPrefix(difference.Field, "spec.template.") || difference.Field == "spec.replicas" && runsNone
 	})
 }
 
@@ -138,23 +146,31 @@ func (o *childObserver) observeDrift(deployed drift.Release, obj manifest.Object
 	}
 	if len(cached.finding.Drift) > 0 || cached.repairs.IsLoop() {
 		seen.Children.Drift = append(seen.Children.Drift, plan.Drift{
-			Ref: obj.Ref, Fields: listFields(merge.Fields(cached.finding.Drift)), Retry: cached.retry.Retry, Repairs: cached.repairs, Manager: cached.manager,
+			Ref: obj.Ref, Fields: merge.Fields(cached.finding.Drift), Retry: cached.retry.Retry, Repairs: cached.repairs, Manager: cached.manager,
 		})
 	}
 	if len(cached.finding.Lasting) > 0 {
-		seen.lasting = append(seen.lasting, obj.String()+": "+listFields(cached.finding.Lasting))
+		seen.lasting = append(seen.lasting, obj.String()+": "+plan.ListFields(cached.finding.Lasting))
 	}
 	if cached.hasTTL && !deployed.Expires(obj) {
 		seen.amend(func(note *record.Note) { note.Expiring = append(slices.Clip(note.Expiring), obj.Name) })
 	}
 }
 
-func listFields(fields []string) string {
-	const most = 10
-	if len(fields) > most {
-		fields = append(slices.Clip(fields[:most]), "and more")
+// refresh judges a child. One that cannot be read keeps its last verdict and is tried again later, so that it holds up no step.
+func (o *childObserver) refresh(ctx context.Context, deployed drift.Release, obj manifest.Object, cached *childCache, seen *observed) {
+	if seen.timer.Passed(cached.unread.At) {
+		err := o.judge(ctx, deployed, obj, cached, seen)
+		if err == nil {
+			cached.unread = plan.Retry{}
+			return
+		}
+		cached.unread = cached.unread.After(status.ProblemOf(err), seen.timer.Now)
+		cached.judged, cached.finding, cached.health.Problem = judgedFrom{}, drift.Finding{}, nil
+		seen.timer.Await(cached.unread.At)
 	}
-	return strings.Join(fields, ", ")
+	seen.Children.Unread = health.Worse(seen.Children.Unread, cached.unread.Problem)
+	seen.isUnsure = seen.isUnsure || cached.unread.IsQuiet()
 }
 
 // judge brings a child's health and drift up to date, if it has changed.
@@ -239,7 +255,9 @@ func observeRollout(s subject, seen *observed) plan.Rollout {
 		seen.amend(func(note *record.Note) { note.ConfigArrived = s.now.UTC() })
 	}
 	healthy := seen.history.Revision(s.cache.lastHealthy)
-	isTheWayBack := deployed.Note.Failure != nil && deployed.Note.Failure.Reason == status.RolledBack
+	// There is one rollback for each failure, whether it worked or one of its hooks failed.
+	isTheWayBack := latest != nil && latest.Action == record.Rollback && !seen.history.Latest().IsDeployed() ||
+		deployed.Note.Failure != nil && deployed.Note.Failure.Reason == status.RolledBack
 	if healthy != nil && healthy != deployed && !isTheWayBack && seen.history.IsClean() && (healthy.Note == nil || healthy.Note.PodTemplates != deployed.Note.PodTemplates) {
 		rollout.Fallback = healthy.Revision
 	}

@@ -44,6 +44,8 @@ type observed struct {
 	// amended is the latest note as it should be, if it has something to learn.
 	amended     *record.Note
 	lookupError error
+	// isUnsure is whether a read has failed that may well work in a moment. Until then, the status stays as it is.
+	isUnsure bool
 
 	timer plan.Timer
 	// isPollDue is whether it is time to read again what cannot be watched, and nextPoll when it next will be.
@@ -78,9 +80,7 @@ func (o *observer) observe(ctx context.Context, s subject) (seen *observed, err 
 	if !seen.Resource.Deleting {
 		o.observeInputs(ctx, s, seen)
 	}
-	if err := o.children.observe(ctx, s, seen); err != nil {
-		return nil, err
-	}
+	o.children.observe(ctx, s, seen)
 	if seen.isOurs && !seen.Resource.Deleting {
 		o.observeUpkeep(s, seen)
 	}
@@ -189,8 +189,10 @@ func (o *observer) observeInputs(ctx context.Context, s subject, seen *observed)
 			seen.Release.State = plan.OutOfDate
 		}
 	}
-	if o.readsChanged(ctx, s, seen, attempted) {
+	// A change may be the cure for a failure, but not if one comes after every try.
+	if churn := s.cache.churn; o.readsChanged(ctx, s, seen, attempted) && (!churn.IsLoop() || seen.timer.Passed(churn.At)) {
 		delete(s.cache.retries, plan.Deploy)
+		s.cache.retriedEarly = true
 	}
 	seen.Release.Churn = s.cache.churn
 }
@@ -213,7 +215,9 @@ func (o *observer) subscribe(s subject, reads []lookup.Read) {
 func (o *observer) readsChanged(ctx context.Context, s subject, seen *observed, reads []lookup.Read) bool {
 	verdict, err := o.lookups.Check(ctx, s.desired.Identity, reads, s.cache.lookups, seen.isPollDue)
 	if err != nil {
-		seen.lookupError = err
+		if !status.IsPassing(err) {
+			seen.lookupError = err
+		}
 		seen.timer.Await(s.now.Add(lookupRetry))
 	}
 	if verdict.Unwatched {

@@ -17,6 +17,7 @@ import (
 	"example.com/webapp-operator/internal/release/drift"
 	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/metrics"
+	"example.com/webapp-operator/internal/resource/plan"
 )
 
 // repairer takes the step Repair.
@@ -69,9 +70,9 @@ func (r repairer) repaired(s subject, ref manifest.Ref, cached *childCache, outc
 	for _, difference := range outcome.Repaired {
 		cached.manager = cmp.Or(difference.Manager, cached.manager)
 	}
-	fields := listFields(merge.Fields(outcome.Repaired))
+	fields := merge.Fields(outcome.Repaired)
 	r.metrics.Repaired()
-	if cached.repairs = cached.repairs.After(fields, r.clock.Now()); !cached.repairs.IsLoop() {
-		r.events.tell(s.resource, "DriftRepaired", "Restored "+ref.String()+": "+fields)
+	if cached.repairs = cached.repairs.After(r.clock.Now(), fields...); !cached.repairs.IsLoop() {
+		r.events.tell(s.resource, "DriftRepaired", "Restored "+ref.String()+": "+plan.ListFields(fields))
 	}
 }

@@ -24,6 +24,9 @@ type reporter struct {
 }
 
 func (r reporter) report(ctx context.Context, s subject, seen *observed, d plan.Decision) error {
+	if s.cache.unobserved = (plan.Retry{}); seen.isUnsure && seen.Release.State == plan.InSync && !seen.Resource.Deleting {
+		return nil
+	}
 	facts := status.Facts{
 		Generation: s.resource.Generation, Now: s.now, Paused: seen.Resource.Paused,
 		Problem: r.withLiveHints(d.Reason), ReleaseError: d.ReleaseError, Irreconcilable: d.Irreconcilable,
@@ -87,6 +90,9 @@ func (r reporter) reportUnobservable(ctx context.Context, s subject, cause error
 		return cause
 	}
 	previous, problem := s.cache.written.Status, status.ProblemOf(cause)
+	if s.cache.unobserved = s.cache.unobserved.After(problem, s.now); s.cache.unobserved.IsQuiet() {
+		return cause
+	}
 	// This often fails for the same cause, which is the one worth telling.
 	_ = r.write(ctx, s, status.Derive(status.Facts{
 		Generation: s.resource.Generation, Now: s.now, Paused: s.desired.Controls.Paused, Problem: problem, Irreconcilable: problem.Message,

@@ -2,6 +2,8 @@ package plan
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/release/health"
@@ -27,14 +29,15 @@ func judgeChildren(o Observation, timer *Timer) (d Decision) {
 		if isContested {
 			driftProblem = health.Worse(driftProblem, status.Waiting(status.DriftContested,
 				"%s keeps being changed by %s, so repairs are backing off: %s. Stop that, or list the fields under driftIgnore in watches.yaml",
-				drift.Ref, cmp.Or(drift.Manager, "someone else"), drift.Repairs.Subject))
+				drift.Ref, cmp.Or(drift.Manager, "someone else"), ListFields(drift.Repairs.Fields)))
 		}
 		// A fight over one field does not leave the others undefended.
-		if drift.Fields != "" && timer.Passed(drift.Retry.At) && (!isContested || drift.Fields != drift.Repairs.Subject) {
+		isDue := func(field string) bool { return !isContested || !drift.Repairs.has(field) }
+		if slices.ContainsFunc(drift.Fields, isDue) && timer.Passed(drift.Retry.At) {
 			d.Drifted = append(d.Drifted, drift.Ref)
 		}
 	}
-	if d.Reason = cmp.Or(driftProblem, d.Reason); driftProblem != nil && driftProblem.Stalled {
+	if d.Reason = cmp.Or(driftProblem, d.Reason, o.Children.Unread); driftProblem != nil && driftProblem.Stalled {
 		d.Irreconcilable = driftProblem.Message
 	}
 	return d
@@ -71,4 +74,13 @@ func withServing(problem *status.Problem, children Children) *status.Problem {
 		return status.Failing(problem.Reason, "%s. The old pods are still serving", problem.Message)
 	}
 	return status.Failing(problem.Reason, "%s. No pod is serving", problem.Message)
+}
+
+// ListFields names the first few fields, for a message.
+func ListFields(fields []string) string {
+	const most = 10
+	if len(fields) > most {
+		fields = append(slices.Clip(fields[:most]), "and more")
+	}
+	return strings.Join(fields, ", ")
 }

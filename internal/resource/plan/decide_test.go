@@ -22,7 +22,7 @@ var (
 	working = Hook{HookWorking, status.Waiting(status.HookRunning, "hook")}
 	stuck   = Hook{HookStuck, status.Failing(status.ImagePullFailed, "hook")}
 	helmCLI = Lock{Until: now.Add(time.Minute)}
-	drifted = Children{Drift: []Drift{{Fields: "data.a"}}}
+	drifted = Children{Drift: []Drift{{Fields: []string{"data.a"}}}}
 
 	deleted = Resource{Deleting: true, HasFinalizer: true}
 )
@@ -48,7 +48,7 @@ type outcome struct {
 func TestDecide(t *testing.T) {
 	type o = Observation
 	slow, overdue := status.Waiting(status.Progressing, "slow"), rolling(time.Hour, 1, crashing)
-	loop := Streak{Subject: "data.a", Count: loopAfter, At: now.Add(time.Minute)}
+	loop := Streak{Fields: []string{"data.a"}, Count: loopAfter, At: now.Add(time.Minute)}
 	for name, c := range map[string]struct {
 		seen Observation
 		want outcome
@@ -80,9 +80,13 @@ func TestDecide(t *testing.T) {
 		"and is never undone": {
 			o{Resource: Resource{UnreadySince: now.Add(-time.Hour)}, Release: Release{State: InSync}, Children: rolling(time.Hour, 0, slow)}, outcome{Reason: status.ProgressDeadlineExceeded},
 		},
+		"a child that cannot be read holds up no upgrade": {o{Release: Release{State: OutOfDate}, Children: Children{Unread: refused}}, outcome{Step: Deploy, Reason: status.Progressing}},
+		"and undoes none": {
+			o{Release: Release{State: InSync}, Children: Children{Unread: refused, Rollout: overdue.Rollout}}, outcome{Reason: status.ReleaseFailed},
+		},
 		"stopped":                 {o{Release: Release{State: InSync}, Children: Children{Stopped: "Deployment app"}}, outcome{Reason: status.Stopped}},
-		"a fight backs off":       {o{Release: Release{State: InSync}, Children: Children{Drift: []Drift{{Fields: "data.a", Repairs: loop}}}}, outcome{Reason: status.DriftContested, WakeIn: time.Minute}},
-		"but not for other field": {o{Release: Release{State: InSync}, Children: Children{Drift: []Drift{{Fields: "data.b", Repairs: loop}}}}, outcome{Repair, status.DriftContested, 0, time.Minute}},
+		"a fight backs off":       {o{Release: Release{State: InSync}, Children: Children{Drift: []Drift{{Fields: []string{"data.a"}, Repairs: loop}}}}, outcome{Reason: status.DriftContested, WakeIn: time.Minute}},
+		"but not for other field": {o{Release: Release{State: InSync}, Children: Children{Drift: []Drift{{Fields: []string{"data.b"}, Repairs: loop}}}}, outcome{Repair, status.DriftContested, 0, time.Minute}},
 
 		"paused":                        {o{Resource: Resource{Paused: true}, Release: Release{State: OutOfDate}, Children: drifted}, outcome{Reason: status.Paused}},
 		"paused and held":               {o{Resource: Resource{Paused: true}, Release: Release{State: Held, Problem: hookFailed}}, outcome{Reason: status.HookFailed}},
@@ -150,7 +154,7 @@ func TestRollbackNamesItsCauseAndNoLog(t *testing.T) {
 func TestRepairLeavesOutWhatIsBackingOff(t *testing.T) {
 	a, b := manifest.Ref{Name: "a"}, manifest.Ref{Name: "b"}
 	d := Decide(Observation{Release: Release{State: InSync}, Children: Children{Drift: []Drift{
-		{Ref: a, Fields: "x", Retry: Retry{}.After(refused, now)}, {Ref: b, Fields: "x"},
+		{Ref: a, Fields: []string{"x"}, Retry: Retry{}.After(refused, now)}, {Ref: b, Fields: []string{"x"}},
 	}}}, now)
 	if diff := cmp.Diff([]manifest.Ref{b}, d.Drifted); diff != "" || d.Irreconcilable != refused.Message {
 		t.Errorf("irreconcilable is %q, and the repairs differ:\n%s", d.Irreconcilable, diff)

@@ -130,6 +130,8 @@ const (
 type Children struct {
 	// Problem is that of the child that is worst off, or nil if all are healthy.
 	Problem *status.Problem
+	// Unread is why a child could not be read. That says nothing against the revision.
+	Unread  *status.Problem
 	Serving bool
 	// Stopped names the primary workload, if it runs no pods on purpose.
 	Stopped string
@@ -153,7 +155,7 @@ type Rollout struct {
 type Drift struct {
 	manifest.Ref
 	// Fields lists what differs now. It is empty if nothing does.
-	Fields string
+	Fields []string
 	// Retry is the failures to repair it, and Repairs the successes that did not last.
 	Retry   Retry
 	Repairs Streak

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"example.com/webapp-operator/internal/base/status"
@@ -37,6 +38,14 @@ func (r Retry) After(problem *status.Problem, now time.Time) Retry {
 	return Retry{Problem: problem, Failures: r.Failures + 1, At: now.Add(Backoff(r.Failures + 1))}
 }
 
+// quietFailures is how many failures that may pass by themselves are not worth telling.
+const quietFailures = 3
+
+// IsQuiet reports whether the failures are so few, and of such a kind, that nobody need know of them yet.
+func (r Retry) IsQuiet() bool {
+	return r.Problem != nil && !r.Problem.Stalled && r.Failures <= quietFailures
+}
+
 const (
 	// loopAfter is how many successes, each within calmAfter of being allowed, mean that something keeps undoing them.
 	loopAfter = 5
@@ -46,23 +55,26 @@ const (
 // Streak is a run of successes that had to be repeated at once, as when another controller fights over a field.
 // From the fifth on, each counts as a failure. Its zero value is none.
 type Streak struct {
-	// Subject is what they were about.
-	Subject string
-	Count   int
+	// Fields is what they were about, if they were repairs.
+	Fields []string
+	Count  int
 	// At is when the next is allowed.
 	At time.Time
 }
 
-// After returns the streak that follows one more success.
-func (s Streak) After(subject string, now time.Time) Streak {
-	if subject != s.Subject || now.After(s.At.Add(calmAfter)) {
-		s = Streak{Subject: subject}
+// After returns the streak that follows one more success. One about other fields altogether starts a new streak.
+func (s Streak) After(now time.Time, fields ...string) Streak {
+	if len(fields) > 0 && !slices.ContainsFunc(fields, s.has) || now.After(s.At.Add(calmAfter)) {
+		s = Streak{}
 	}
+	s.Fields = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Fields, fields))))
 	if s.Count, s.At = s.Count+1, now; s.IsLoop() {
 		s.At = now.Add(Backoff(s.Count - loopAfter + 1))
 	}
 	return s
 }
+
+func (s Streak) has(field string) bool { return slices.Contains(s.Fields, field) }
 
 // IsLoop reports whether the streak is long enough to back off.
 func (s Streak) IsLoop() bool { return s.Count >= loopAfter }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -30,11 +31,12 @@ func TestLoopNeedsTheSameSubjectInQuickSuccession(t *testing.T) {
 		{"a fight", []string{"a", "a", "a", "a", "a"}, time.Second, true},
 		{"a few edits", []string{"a", "a", "a", "a"}, time.Second, false},
 		{"different fields", []string{"a", "b", "a", "b", "a"}, time.Second, false},
+		{"a fight over fields that come and go", []string{"a", "a b", "a", "b", "a c"}, time.Second, true},
 		{"far apart", []string{"a", "a", "a", "a", "a"}, time.Minute, false},
 	} {
 		var streak Streak
 		for i, subject := range c.subjects {
-			streak = streak.After(subject, now.Add(time.Duration(i)*c.gap))
+			streak = streak.After(now.Add(time.Duration(i)*c.gap), strings.Fields(subject)...)
 		}
 		if streak.IsLoop() != c.want {
 			t.Errorf("%s: whether it is a loop is %t", c.name, streak.IsLoop())
