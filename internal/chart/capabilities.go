@@ -119,7 +119,7 @@ type templateCapabilities struct {
 	Questions func() *questions
 }
 
-func (t templateCapabilities) APIVersions() apiVersions { //nolint:revive // Only templates call it.
+func (t templateCapabilities) APIVersions() apiVersions {
 	q := t.Questions()
 	if q.listReads++; q.list == nil && len(q.apis.APIs) > 0 {
 		q.list = slices.Clone(q.apis.APIs)

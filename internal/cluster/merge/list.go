@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // keysOf returns the fields that name an entry of the live list at f. A set of scalars is keyed, and has none.
@@ -63,15 +64,15 @@ func keyOf(entry any, keys []string) string {
 	if isScalar(entry) {
 		return fmt.Sprint(entry)
 	}
-	key := ""
+	var key strings.Builder
 	for _, name := range keys {
 		value := fieldOf(entry, name)
 		if name == "protocol" && isBlank(value) {
 			value = "TCP"
 		}
-		key += strconv.Quote(fmt.Sprint(value))
+		key.WriteString(strconv.Quote(fmt.Sprint(value)))
 	}
-	return key
+	return key.String()
 }
 
 // statedKeys leaves out a key that a manifest leaves to a default which is not known here.
