@@ -8,7 +8,8 @@ webhooks:
   sideEffects: None
   # The CRD validates by itself and a render error shows in status, so an outage need not block anyone.
   failurePolicy: Ignore
-  timeoutSeconds: 5
+  # This outlasts the time limit of a render.
+  timeoutSeconds: 15
   clientConfig:
     service:
       name: webapp-operator-webhook

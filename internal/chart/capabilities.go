@@ -26,6 +26,16 @@ type Capabilities struct {
 	Listed string `json:"capabilities,omitempty"`
 }
 
+// NoteMissing adds APIs that were found not to be served.
+func (asked *Capabilities) NoteMissing(apis []string) {
+	for _, api := range apis {
+		if asked.APIs == nil {
+			asked.APIs = map[string]bool{}
+		}
+		asked.APIs[api] = false
+	}
+}
+
 // UsesCapabilities reports whether a template may ask what the cluster serves.
 func (c *Chart) UsesCapabilities() bool { return c.usesAPIVersions || c.usesKubeVersion }
 

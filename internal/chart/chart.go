@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,10 +63,32 @@ func LoadFS(files fs.FS, dir string) (*Chart, error) {
 	return prepare(source)
 }
 
+// Files returns what FromFiles makes the same chart of.
+func (c *Chart) Files() []*File { return c.source.Raw }
+
+// FromFiles loads again a chart that has been checked.
+func FromFiles(files []*File) (*Chart, error) {
+	buffered := make([]*loader.BufferedFile, len(files))
+	for i, file := range files {
+		buffered[i] = &loader.BufferedFile{Name: file.Name, Data: file.Data}
+	}
+	source, err := loader.LoadFiles(buffered)
+	if err != nil {
+		return nil, err
+	}
+	return index(source)
+}
+
 func prepare(source *helmchart.Chart) (*Chart, error) {
 	if err := check(source); err != nil {
 		return nil, err
 	}
+	return index(source)
+}
+
+var callsTpl = regexp.MustCompile(`\{\{[^}]*\btpl\b`)
+
+func index(source *helmchart.Chart) (*Chart, error) {
 	schema, err := compileSchema(source.Schema)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", chartutil.SchemafileName, err)
@@ -134,7 +157,7 @@ func copyChart(source *helmchart.Chart) *helmchart.Chart {
 // UsesLookup reports whether a render may read the cluster.
 func (c *Chart) UsesLookup() bool { return c.usesTpl || strings.Contains(c.text, "lookup") }
 
-// File is a file under crds/. The same file of a chart is always the same pointer.
+// File is a file of a chart. The same file of a chart is always the same pointer.
 type File = helmchart.File
 
 // CRDFiles returns the files under crds/ of the chart and of the subcharts that the encoded values enable.

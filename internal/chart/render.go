@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
@@ -11,10 +12,9 @@ import (
 	"helm.sh/helm/v3/pkg/engine"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/releaseutil"
-	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/yaml"
 
 	"example.com/webapp-operator/internal/cluster/discovery"
-	"example.com/webapp-operator/internal/cluster/lookup"
 )
 
 const notesFile = "NOTES.txt"
@@ -29,51 +29,76 @@ type Input struct {
 	Values []byte
 	APIs   *discovery.Snapshot
 	// Lookups answers the function lookup. Without it, that finds nothing.
-	Lookups *lookup.Recorder
+	Lookups Lookups
 }
 
-// Output is a rendered chart, in the parts that Helm stores.
-type Output struct {
-	// Chart has its dependencies settled for Values.
-	Chart    *helmchart.Chart
-	Values   map[string]any
+// Text is what a chart's templates give, in the parts that Helm stores.
+type Text struct {
 	Manifest string
 	Hooks    []*helmrelease.Hook
 	Notes    string
-	// Asked is set even if the render failed.
+	// Asked is set even if a template failed.
 	Asked Capabilities
 }
 
-// Render runs the templates with Helm's own engine, and sorts what they give as Helm does. An error may quote Secret data.
-func (c *Chart) Render(ctx context.Context, in Input) (out Output, err error) {
-	if err := chartutil.ValidateReleaseName(in.Name); err != nil {
-		return out, fmt.Errorf("release name %q: %w", in.Name, err)
-	}
+// Output is a rendered chart.
+type Output struct {
+	Text
+	// Chart has its dependencies settled for Values.
+	Chart  *helmchart.Chart
+	Values map[string]any
+}
+
+// Executor calls Chart.Execute somewhere else, such as in another process.
+type Executor interface {
+	Execute(context.Context, *Chart, Input) (Text, error)
+}
+
+// Render has the executor run the templates, or with none runs them here. An error may quote Secret data.
+func (c *Chart) Render(ctx context.Context, executor Executor, in Input) (out Output, err error) {
 	if out.Values, err = DecodeValues(in.Values); err != nil {
 		return out, err
 	}
-	out.Chart = c.Copy()
-	top, err := c.templateData(out.Chart, out.Values, in)
+	if executor == nil {
+		out.Text, err = c.Execute(ctx, in)
+	} else {
+		out.Text, err = executor.Execute(ctx, c, in)
+	}
 	if err != nil {
 		return out, err
 	}
+	out.Chart = c.Copy()
+	return out, chartutil.ProcessDependenciesWithMerge(out.Chart, out.Values)
+}
+
+// Execute runs the templates with Helm's own engine, and sorts what they give as Helm does. Nothing bounds its time or memory.
+func (c *Chart) Execute(ctx context.Context, in Input) (text Text, err error) {
+	if err := chartutil.ValidateReleaseName(in.Name); err != nil {
+		return text, fmt.Errorf("release name %q: %w", in.Name, err)
+	}
+	values, err := DecodeValues(in.Values)
+	if err != nil {
+		return text, err
+	}
+	source := c.Copy()
+	top, err := c.templateData(source, values, in)
+	if err != nil {
+		return text, err
+	}
 	q := &questions{apis: in.APIs, asked: Capabilities{APIs: map[string]bool{}}}
-	defer func() { out.Asked = q.end(c, in.Values) }()
+	defer func() { text.Asked = q.end(c, in.Values) }()
 	top["Capabilities"] = templateCapabilities{func() *questions { return q }}
 
 	var files map[string]string
 	if in.Lookups == nil {
-		files, err = engine.Render(out.Chart, top)
+		files, err = engine.Render(source, top)
 	} else {
-		files, err = engine.RenderWithClientProvider(out.Chart, top, lookups{ctx, in.Lookups})
-		for _, kind := range in.Lookups.MissingKinds() {
-			q.asked.APIs[kind] = false
-		}
+		files, err = engine.RenderWithClientProvider(source, top, lookupClient{ctx: ctx, lookups: in.Lookups})
 	}
 	if err != nil {
-		return out, err
+		return text, err
 	}
-	return out, out.sort(files)
+	return sortFiles(source.Name(), files)
 }
 
 // templateData settles the dependencies of source, and returns what its templates see as their dot.
@@ -92,9 +117,9 @@ func (c *Chart) templateData(source *helmchart.Chart, values map[string]any, in 
 	return chartutil.ToRenderValuesWithSchemaValidation(source, values, release, nil, validated)
 }
 
-// sort divides the rendered files into notes, hooks and the manifest, which is in the order of installation.
-func (out *Output) sort(files map[string]string) error {
-	out.Notes = files[path.Join(out.Chart.Name(), "templates", notesFile)]
+// sortFiles divides the rendered files into notes, hooks and the manifest, which is in the order of installation.
+func sortFiles(chartName string, files map[string]string) (Text, error) {
+	notes := files[path.Join(chartName, "templates", notesFile)]
 	for name := range files {
 		if strings.HasSuffix(name, notesFile) {
 			delete(files, name)
@@ -102,27 +127,39 @@ func (out *Output) sort(files map[string]string) error {
 	}
 	hooks, documents, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
 	if err != nil {
-		return err
+		return Text{}, err
 	}
 	var text strings.Builder
 	for _, document := range documents {
 		text.WriteString(Document(document.Name, document.Content))
 	}
-	out.Hooks, out.Manifest = hooks, text.String()
-	return nil
+	return Text{Manifest: text.String(), Hooks: hooks, Notes: notes}, nil
+}
+
+// yamlAlias finds what may be a reference to an anchor.
+var yamlAlias = regexp.MustCompile(`(?m)(^|[:,\[{?-])\s*\*[^\s*]`)
+
+// IsLargerThan reports whether the text has more than so many bytes, with YAML's aliases written out as they will be.
+func (t Text) IsLargerThan(limit int64) bool {
+	documents := strings.Split(t.Manifest, "\n---\n")
+	for _, hook := range t.Hooks {
+		documents = append(documents, hook.Manifest)
+	}
+	left := limit - int64(len(t.Notes))
+	for _, document := range documents {
+		size := len(document)
+		if strings.Contains(document, "&") && yamlAlias.MatchString(document) {
+			expanded, _ := yaml.YAMLToJSON([]byte(document)) // What does not parse is refused later.
+			size = max(size, len(expanded))
+		}
+		if left -= int64(size); left < 0 {
+			break
+		}
+	}
+	return left < 0
 }
 
 // Document returns the output of a template as it stands in a manifest.
 func Document(template, content string) string {
 	return "---\n# Source: " + template + "\n" + content + "\n"
-}
-
-// lookups holds a context because the engine passes none.
-type lookups struct {
-	ctx      context.Context
-	recorder *lookup.Recorder
-}
-
-func (l lookups) GetClientFor(apiVersion, kind string) (dynamic.NamespaceableResourceInterface, bool, error) {
-	return l.recorder.ClientFor(l.ctx, apiVersion, kind)
 }

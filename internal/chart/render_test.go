@@ -53,7 +53,7 @@ func TestCapabilitiesReadAsHelmsAndAreNoted(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		out, err := source.Render(t.Context(), Input{Name: "app", Values: []byte("{}"), APIs: apis})
+		out, err := source.Render(t.Context(), nil, Input{Name: "app", Values: []byte("{}"), APIs: apis})
 		helms, helmErr := engine.Render(source.Copy(), chartutil.Values{"Capabilities": helmCapabilities(apis), "Values": chartutil.Values{}})
 		if want := helms["app/templates/NOTES.txt"]; err != nil || helmErr != nil || out.Notes != want {
 			t.Errorf("%s gives %q and %v, and with Helm %q and %v", template, out.Notes, err, want, helmErr)
@@ -116,7 +116,7 @@ func TestRenderRefuses(t *testing.T) {
 	} {
 		source, err := load(files)
 		if err == nil {
-			_, err = source.Render(t.Context(), Input{Name: "app", Values: []byte("{}"), APIs: cluster(t, "1.34.3")})
+			_, err = source.Render(t.Context(), nil, Input{Name: "app", Values: []byte("{}"), APIs: cluster(t, "1.34.3")})
 		}
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("the error is %v, want %q", err, want)

@@ -7,6 +7,7 @@ import (
 	"net"
 	"strconv"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientdiscovery "k8s.io/client-go/discovery"
@@ -21,8 +22,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"example.com/webapp-operator/internal/chart/crd"
+	"example.com/webapp-operator/internal/chart/sandbox"
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/discovery"
+	"example.com/webapp-operator/internal/cluster/lease"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/resource/controller"
 )
@@ -38,7 +41,7 @@ func (f *runFlags) managerOptions() (manager.Options, error) {
 		return manager.Options{}, fmt.Errorf("--webhook-bind-address is %q, but must be an address such as :9443", f.webhookAddress)
 	}
 	options := manager.Options{
-		LeaderElection: f.leaderElect, LeaderElectionID: f.leaderElectionID, LeaderElectionNamespace: f.leaderElectionNamespace,
+		LeaderElection: f.leaderElect, LeaderElectionID: f.leaderElectionID, LeaseDuration: new(lease.Duration), RenewDeadline: new(lease.Validity),
 		// This is safe because the manager has by then cancelled every action, and a cancelled one writes nothing.
 		LeaderElectionReleaseOnCancel: true,
 
@@ -53,9 +56,16 @@ func (f *runFlags) managerOptions() (manager.Options, error) {
 	return options, nil
 }
 
-// connect makes the clients that every controller shares, all on the manager's connection.
-func connect(ctx context.Context, mgr manager.Manager) (cluster controller.Cluster, err error) {
-	config, httpClient := mgr.GetConfig(), mgr.GetHTTPClient()
+// connect makes the clients that every controller shares. With a fence, all their writes pass it.
+func connect(ctx context.Context, config *rest.Config, fence *lease.Fence) (cluster controller.Cluster, err error) {
+	if fence != nil {
+		config = rest.CopyConfig(config)
+		config.Wrap(fence.Guard)
+	}
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return cluster, err
+	}
 	if cluster.Source, err = mirror.NewSource(config, httpClient); err != nil {
 		return cluster, err
 	}
@@ -64,10 +74,10 @@ func connect(ctx context.Context, mgr manager.Manager) (cluster controller.Clust
 	if cluster.Core, err = corev1client.NewForConfigAndClient(protobuf, httpClient); err != nil {
 		return cluster, err
 	}
-	if cluster.CRDs, err = crd.NewInstaller(config, mgr.GetLogger()); err != nil {
+	if cluster.CRDs, err = crd.NewInstaller(config, logr.FromContextOrDiscard(ctx)); err != nil {
 		return cluster, err
 	}
-	cluster.Events, cluster.Clock = newEventRecorder(ctx, cluster.Core), clock.RealClock{}
+	cluster.Events, cluster.Clock, cluster.Renderers = newEventRecorder(ctx, cluster.Core, child.FieldManager), clock.RealClock{}, sandbox.NewPool()
 	discoverer, err := clientdiscovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
 	if err != nil {
 		return cluster, err
@@ -77,9 +87,9 @@ func connect(ctx context.Context, mgr manager.Manager) (cluster controller.Clust
 }
 
 // newEventRecorder uses core events, which is what roles made for the SDK's operator allow.
-func newEventRecorder(ctx context.Context, core corev1client.CoreV1Interface) record.EventRecorder {
+func newEventRecorder(ctx context.Context, core corev1client.CoreV1Interface, component string) record.EventRecorder {
 	// Events mark changes of state, so the default of one in five minutes after a burst would hide real ones.
 	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{QPS: 0.2}))
 	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: core.Events("")})
-	return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: child.FieldManager})
+	return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: component})
 }

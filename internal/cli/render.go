@@ -15,6 +15,7 @@ import (
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/chart/crd"
+	"example.com/webapp-operator/internal/chart/sandbox"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cli/input"
 	"example.com/webapp-operator/internal/release"
@@ -59,11 +60,12 @@ func (r *renderer) run(cmd *cobra.Command) error {
 	if err := r.loadDefinitions(cmd.InOrStdin()); err != nil {
 		return err
 	}
+	renderers := sandbox.NewPool()
 	return r.forEach(cmd, metav1.NamespaceDefault, func(watch *watches.Watch, obj input.Object) error {
 		if err := r.validate(cmd, obj); err != nil {
 			return err
 		}
-		resolved, _ := desired.Resolver{Watch: watch}.ResolveObject(obj.Unstructured) // Its controls have been validated.
+		resolved, _ := desired.Resolver{Watch: watch, Renderers: renderers}.ResolveObject(obj.Unstructured) // Its controls have been validated.
 		preview, err := release.Previewer{APIs: apis}.Render(cmd.Context(), resolved)
 		if err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"example.com/webapp-operator/internal/base/version"
+	"example.com/webapp-operator/internal/chart/sandbox"
 )
 
 type exitCoder interface {
@@ -23,6 +24,7 @@ type exitCoder interface {
 
 // Main runs the command in os.Args, and returns the exit code.
 func Main() int {
+	sandbox.ServeIfWorker()
 	// Helm warns through the standard logger, and quotes the values that it warns of.
 	log.SetOutput(io.Discard)
 

@@ -14,6 +14,7 @@ import (
 	"github.com/go-logr/logr"
 	pluginmanager "github.com/operator-framework/helm-operator-plugins/pkg/manager"
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -21,6 +22,8 @@ import (
 	"example.com/webapp-operator/internal/base/version"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/child"
+	"example.com/webapp-operator/internal/cluster/lease"
+	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/kinds/admission"
 	"example.com/webapp-operator/internal/resource/controller"
 )
@@ -55,6 +58,7 @@ func run(ctx context.Context, flags *runFlags) error {
 	for _, warning := range file.Warnings {
 		log.Info("Ignoring part of the watches file", "warning", warning)
 	}
+	respectMemoryLimit(log, file)
 	restConfig, err := config.GetConfig()
 	if err != nil {
 		return fmt.Errorf("find the cluster; set KUBECONFIG or --kubeconfig: %w", err)
@@ -65,30 +69,43 @@ func run(ctx context.Context, flags *runFlags) error {
 	if err != nil {
 		return err
 	}
+	var fence *lease.Fence
+	if flags.leaderElect {
+		if fence, err = flags.newFence(ctx, restConfig); err != nil {
+			return err
+		}
+		options.LeaderElectionResourceLockInterface = fence
+	}
 	mgr, err := manager.New(restConfig, options)
 	if err != nil {
 		return err
 	}
-	if err := wire(ctx, mgr, flags, file); err != nil {
+	cluster, err := connect(ctx, restConfig, fence)
+	if err != nil {
+		return err
+	}
+	if err := wire(ctx, mgr, cluster, flags, file); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
 }
 
-func wire(ctx context.Context, mgr manager.Manager, flags *runFlags, file *watches.File) error {
-	cluster, err := connect(ctx, mgr)
-	if err != nil {
-		return err
-	}
+func wire(ctx context.Context, mgr manager.Manager, cluster controller.Cluster, flags *runFlags, file *watches.File) error {
 	options := controller.Options{
 		Namespaces: watchedNamespaces(mgr.GetLogger()), OwnNamespace: ownNamespace(),
 		Period: flags.period, Workers: flags.workers, SuppressOverrideValues: flags.suppressOverrideValues,
+	}
+	if flags.leaderElect {
+		options.Lease = flags.leaderElectionNamespace + "/" + flags.leaderElectionID
 	}
 	if err := lookAfterBuiltInCRD(ctx, cluster.CRDs, file, flags.installCRDs); err != nil {
 		return err
 	}
 	var rediscoverEvery time.Duration
 	for _, watch := range file.Watches {
+		if watch.ServiceAccount != "" && cluster.APIs.Snapshot().IsClusterScoped(watch.GVK) {
+			return fmt.Errorf("the watch of %s has a serviceAccountName, but that kind has no namespace to take the account from", watch.GVK.Kind)
+		}
 		if err := controller.Add(mgr, cluster, options, watch); err != nil {
 			return err
 		}
@@ -101,7 +118,12 @@ func wire(ctx context.Context, mgr manager.Manager, flags *runFlags, file *watch
 	// Neither probe depends on leading or on a CRD: a standby is well, and has a webhook to serve.
 	ready := healthz.Ping
 	if flags.enableWebhook {
-		validator := admission.Validator{Watches: file, APIs: cluster.APIs.Snapshot, Lookups: cluster.Source.Dynamic, HomeNamespace: options.HomeNamespace()}
+		validator := admission.Validator{
+			Watches: file, APIs: cluster.APIs.Snapshot, Renderers: cluster.Renderers, HomeNamespace: options.HomeNamespace(),
+			Lookups: func(owner manifest.Owner) dynamic.Interface {
+				return child.Client{Source: cluster.Source}.For(owner).Dynamic
+			},
+		}
 		validator.Register(mgr.GetWebhookServer())
 		ready = mgr.GetWebhookServer().StartedChecker()
 	}
@@ -115,7 +137,9 @@ func watchedNamespaces(log logr.Logger) []string {
 }
 
 // ownNamespace is empty outside a cluster, unless POD_NAMESPACE says otherwise.
-func ownNamespace() string {
+func ownNamespace() string { return cmp.Or(os.Getenv("POD_NAMESPACE"), mountedNamespace()) }
+
+func mountedNamespace() string {
 	mounted, _ := os.ReadFile(ownNamespaceFile)
-	return cmp.Or(os.Getenv("POD_NAMESPACE"), strings.TrimSpace(string(mounted)))
+	return strings.TrimSpace(string(mounted))
 }

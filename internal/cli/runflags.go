@@ -98,6 +98,7 @@ func (f *runFlags) complete(flags *pflag.FlagSet) error {
 		f.enableWebhook = err == nil
 	}
 	f.leaderElectionID = cmp.Or(f.leaderElectionID, os.Getenv("OPERATOR_NAME"))
+	f.leaderElectionNamespace = cmp.Or(f.leaderElectionNamespace, mountedNamespace())
 	switch {
 	case f.metricsRequireRBAC && !f.metricsSecure:
 		return errors.New("--metrics-require-rbac needs --metrics-secure")

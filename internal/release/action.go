@@ -8,10 +8,10 @@ import (
 
 	"github.com/go-logr/logr"
 
-	"example.com/webapp-operator/internal/base/redact"
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release/apply"
 	"example.com/webapp-operator/internal/release/hook"
 	"example.com/webapp-operator/internal/release/record"
@@ -40,14 +40,19 @@ func (c *Client) do(ctx context.Context, req Request, work func(*action) error) 
 	if err != nil {
 		return Result{Err: err}
 	}
+	// From here on, every child and every lookup is reached as the resource's account, if it has one.
+	c = new(*c)
+	c.Children = c.Children.For(req.Identity)
 	a := &action{
-		Request: req, client: c, store: record.NewStore(c.Core, stream, req.Identity, req.History, c.Clock),
-		renderer: renderer{Desired: req.Desired, lookupClient: c.Children.Dynamic, secrets: &redact.Secrets{}},
+		Request: req, client: c, store: record.NewStore(c.Core, stream, c.Operator, req.Identity, req.History, c.Clock),
+		renderer: newRenderer(req.Desired, c.Children.Dynamic, req.History.Reads()),
 	}
 	switch err := Recovering(ctx, func() error { return work(a) }); {
 	case err == nil:
 	case ctx.Err() != nil:
 		a.result.Err = ctx.Err()
+	case errors.Is(err, mirror.ErrBehind):
+		a.result.Err = mirror.ErrBehind
 	case errors.Is(err, record.ErrStale):
 		a.result.Err = record.ErrStale
 	default:

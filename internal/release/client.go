@@ -11,6 +11,7 @@ package release
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,6 +40,8 @@ type Client struct {
 	// Records mirrors the streams that record.Query describes.
 	Records *mirror.Set
 	Clock   clock.PassiveClock
+	// Operator goes into every note.
+	Operator record.Operator
 
 	CRDPolicy   watches.CRDPolicy
 	HookTimeout time.Duration
@@ -49,6 +52,8 @@ type Client struct {
 type Desired struct {
 	Chart  *chart.Chart
 	Values Values
+	// Executor runs the chart's templates.
+	Executor chart.Executor
 	// Identity says whose the release is, and what it is called.
 	Identity manifest.Owner
 	Controls annotation.Controls
@@ -59,18 +64,26 @@ type Values struct {
 	// JSON is canonical, and nil if Err says why the values are refused.
 	JSON []byte
 	Err  error
-	// Digest covers the values, and WithChart the chart too. The resource's UID
-	// salts both: values can hold passwords, and a note can be read by more people than a Secret.
-	Digest, WithChart string
+	// Digest covers the values, and WithChart the chart too. They have a salt, which is the UID of the
+	// release's first resource: values can hold passwords, and a note can be read by more people than a Secret.
+	Digest, WithChart, Salt string
 }
 
 // NewValues encodes and digests values.
 func NewValues(source *chart.Chart, uid types.UID, values map[string]any) Values {
-	encoded, err := source.EncodeValues(values)
+	encoded, err := chart.EncodeValues(values)
 	if err != nil {
 		return Values{Err: err}
 	}
-	return Values{JSON: encoded, Digest: digest.Of([]byte(uid), encoded), WithChart: digest.Of([]byte(uid), []byte(source.Digest), encoded)}
+	return Values{JSON: encoded}.Salted(source, string(uid))
+}
+
+// Salted returns the values with digests of this salt.
+func (v Values) Salted(source *chart.Chart, salt string) Values {
+	if v.Err == nil && v.Salt != salt {
+		v.Salt, v.Digest, v.WithChart = salt, digest.Of([]byte(salt), v.JSON), digest.Of([]byte(salt), []byte(source.Digest), v.JSON)
+	}
+	return v
 }
 
 // Request is what every action needs to know.
@@ -85,18 +98,22 @@ type Request struct {
 	Prepare func(context.Context, *record.Revision) error
 	// OnWait is called whenever the action is about to wait on the cluster.
 	OnWait func()
+	// Rendering is true while Deploy renders its target, and so can be cancelled at no cost.
+	Rendering *atomic.Bool
 }
 
 // Result is how an action ended.
 type Result struct {
 	// Deployed is the revision that the action deployed, if it made one.
 	Deployed *Loaded
+	// Reloaded is the revision that was deployed already, if more has been learnt of it.
+	Reloaded *Loaded
 	// Reads and Asked are what a render depended on, whether or not it succeeded.
 	Reads []lookup.Read
 	Asked chart.Capabilities
 	// Notices are for the resource's events.
 	Notices []Notice
-	// Err is record.ErrStale, the context's error, or a *status.Problem that holds no Secret data.
+	// Err is record.ErrStale, mirror.ErrBehind, the context's error, or a *status.Problem that holds no Secret data.
 	Err error
 }
 
@@ -151,6 +168,9 @@ func (c *Client) records(namespace string) (*mirror.Stream, error) {
 // Load reads a revision from its record.
 func (c *Client) Load(ctx context.Context, desired Desired, stored *record.Record) (*Loaded, error) {
 	result := c.do(ctx, Request{Desired: desired, History: record.History{stored}}, func(a *action) error {
+		if err := findCopies(ctx, a, stored); err != nil {
+			return err
+		}
 		revision, err := a.load(ctx, stored)
 		if err == nil {
 			a.result.Deployed = revision.loaded()
@@ -158,4 +178,21 @@ func (c *Client) Load(ctx context.Context, desired Desired, stored *record.Recor
 		return err
 	})
 	return result.Deployed, result.Err
+}
+
+// findCopies is for a revision of 0.1.0, which did not note what it copied from the Secrets that it looked up. It goes by their present data.
+func findCopies(ctx context.Context, a *action, stored *record.Record) error {
+	body, err := a.store.Load(ctx, stored)
+	if err != nil || stored.Note == nil {
+		return err
+	}
+	for _, read := range stored.Note.Reads {
+		if read.Data == "" && read.Content != "" {
+			if err := read.AddSecretsTo(ctx, a.client.Children.Dynamic, a.renderer.lookedUp); status.IsPassing(err) {
+				return err
+			}
+		}
+	}
+	body.NoteCopies(a.renderer.lookedUp)
+	return nil
 }

@@ -15,8 +15,12 @@ import (
 	"example.com/webapp-operator/internal/release/record"
 )
 
-// rediscoverAfter is how stale the list of APIs may be when a kind is found missing from it.
-const rediscoverAfter = time.Second
+const (
+	// rediscoverAfter is how stale the list of APIs may be when a kind is found missing from it.
+	rediscoverAfter = time.Second
+	// slowRender is how long a render, or the wait for its turn, may keep a worker.
+	slowRender = time.Second
+)
 
 // Deploy installs or upgrades: it renders the chart, and runs the sequence with that as its target.
 // If the render shows that the latest revision can stand, it only notes the present inputs there.
@@ -73,6 +77,7 @@ func renderTarget(ctx context.Context, a *action) (rendering, error) {
 	if a.result.Notices = notices; err != nil {
 		return rendering{}, err
 	}
+	defer a.announceRender()()
 	apis := a.client.Children.APIs
 	for {
 		snapshot := apis.Snapshot()
@@ -90,6 +95,16 @@ func renderTarget(ctx context.Context, a *action) (rendering, error) {
 	}
 }
 
+// announceRender tells the caller of a render until end is called. A slow one counts as a wait.
+func (a *action) announceRender() (end func()) {
+	a.Rendering.Store(true)
+	slow := time.AfterFunc(slowRender, a.OnWait)
+	return func() {
+		slow.Stop()
+		a.Rendering.Store(false)
+	}
+}
+
 func requireKinds(a *action, objects []manifest.Object) error {
 	for _, obj := range objects {
 		if _, err := a.client.Children.APIs.Snapshot().Resource(obj.GVK()); err != nil {
@@ -101,10 +116,10 @@ func requireKinds(a *action, objects []manifest.Object) error {
 
 // describe returns the note of a revision that is made from a render.
 func describe(a *action, rendered rendering) *record.Note {
-	salt := string(a.Identity.UID)
+	salt := a.Values.Salt
 	note := &record.Note{
 		Action: a.History.NextAction(), Inputs: a.Values.WithChart, Chart: a.Chart.Digest, Values: a.Values.Digest,
-		Capabilities: rendered.output.Asked, Reads: rendered.reads(), RetryAt: a.Controls.RetryAt,
+		Capabilities: rendered.output.Asked, Reads: rendered.reads(), RetryAt: a.Controls.RetryAt, LastHealthy: a.LastHealthy,
 		Manifest: digest.Of(salt, rendered.body.Manifest()), PodTemplates: manifest.PodTemplates(rendered.Objects),
 	}
 	if hooks := rendered.body.HookTexts(); len(hooks) > 0 {
@@ -123,7 +138,7 @@ func deployment(ctx context.Context, a *action, rendered rendering, note *record
 	if note.RanOnce, err = ranOnce(ctx, a, rendered.Revision); err != nil {
 		return nil, err
 	}
-	continueAttempt(note, a.History, string(a.Identity.UID))
+	continueAttempt(note, a.History, a.Values.Salt)
 
 	s := a.newSequence(rendered.content, note, change)
 	if note.Action == record.Upgrade {

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -24,6 +25,44 @@ func ForeignRelease(owner manifest.Owner, history record.History) *status.Proble
 		owner.Release.Name, annotation.Adopt)
 }
 
+// Resume makes a release that was restored from a backup the resource's again. What it had looked up
+// has been restored too, with new UIDs, and that alone must neither make a revision nor lift a hold.
+func (c *Client) Resume(ctx context.Context, req Request) Result {
+	return c.do(ctx, req, func(a *action) error {
+		stored, err := loadOfSameChart(ctx, a)
+		if err != nil {
+			return err
+		}
+		if note := cmp.Or(a.History.LatestNote(), stored.body.NoteCopy()); note != nil {
+			note = new(*note)
+			note.Reads = slices.Clone(note.Reads)
+			for i, read := range note.Reads {
+				if note.Reads[i], err = read.Rebase(ctx, a.client.Children.Dynamic, a.Identity, a.History.Salt(a.Identity), note.Held()); err != nil {
+					return err
+				}
+			}
+			if err := a.store.Save(ctx, stored.body, note); err != nil {
+				return err
+			}
+		}
+		return a.store.Claim(ctx)
+	})
+}
+
+// loadOfSameChart returns the latest revision, or a NameConflict if that is of another chart.
+func loadOfSameChart(ctx context.Context, a *action) (content, error) {
+	stored, err := a.load(ctx, a.History.Latest())
+	if owner := a.Identity; err == nil && stored.body.ChartName() != owner.Chart {
+		err = status.Failing(status.NameConflict, "Helm release %s is of chart %s, not %s, so %s cannot take it over", owner.Release.Name, stored.body.ChartName(), owner.Chart, annotation.Adopt)
+	}
+	return stored, err
+}
+
+// MarkOrphaned notes that a release has outlived its resource, so that not even its copy is taken over without the annotation adopt.
+func (c *Client) MarkOrphaned(ctx context.Context, req Request) Result {
+	return c.do(ctx, req, func(a *action) error { return a.store.MarkOrphaned(ctx) })
+}
+
 // Adopt makes a release that belongs to no resource this one's, if it is of the same chart. Without the annotation adopt,
 // the release must show that it has been the resource's all along: old versions of the SDK did not mark their records.
 // InStatus is whether the resource's status names the release. A refusal has the reason NameConflict.
@@ -33,12 +72,9 @@ func (c *Client) Adopt(ctx context.Context, req Request, inStatus bool) Result {
 		if manifest.DescribeOwner(latest) != "" {
 			return ForeignRelease(owner, a.History)
 		}
-		stored, err := a.load(ctx, latest)
+		stored, err := loadOfSameChart(ctx, a)
 		if err != nil {
 			return err
-		}
-		if name := stored.body.ChartName(); name != owner.Chart {
-			return status.Failing(status.NameConflict, "Helm release %s is of chart %s, not %s, so %s cannot take it over", owner.Release.Name, name, owner.Chart, annotation.Adopt)
 		}
 		if !a.Controls.Adopt {
 			links, err := linksOf(ctx, a, stored.Objects)
@@ -103,7 +139,8 @@ func (c *Client) Orphan(ctx context.Context, req Request) Result {
 		if err == nil {
 			err = disown(ctx, a, refs)
 		}
-		if err != nil {
+		// With no record referenced the work was done before, and an account that has since lost its rights need not check it.
+		if err != nil && (!a.lostRight(err) || a.History.IsReferenced(a.Identity)) {
 			return err
 		}
 		return a.store.Claim(ctx)

@@ -21,7 +21,14 @@ type renderer struct {
 	Desired
 	// lookupClient is nil if lookups are to find nothing.
 	lookupClient dynamic.Interface
-	secrets      *redact.Secrets
+	// secrets is all that has to be masked, and lookedUp the part of it that lookups brought.
+	secrets, lookedUp *redact.Secrets
+	// earlierReads is what the latest revision looked up.
+	earlierReads []lookup.Read
+}
+
+func newRenderer(desired Desired, lookups dynamic.Interface, earlier []lookup.Read) renderer {
+	return renderer{Desired: desired, lookupClient: lookups, secrets: &redact.Secrets{}, lookedUp: &redact.Secrets{}, earlierReads: earlier}
 }
 
 // rendering is what a render gave, and what it depended on. Those are known even if it failed.
@@ -46,7 +53,7 @@ func positionIn(history record.History) position {
 }
 
 func (r renderer) render(ctx context.Context, apis *discovery.Snapshot, at position) (out rendering, err error) {
-	out.lookups = &lookup.Recorder{Client: r.lookupClient, APIs: apis, Owner: r.Identity, Secrets: r.secrets}
+	out.lookups = &lookup.Recorder{Client: r.lookupClient, APIs: apis, Owner: r.Identity, Secrets: r.lookedUp, Salt: r.Values.Salt, Earlier: r.earlierReads}
 	if r.Values.Err != nil {
 		return out, r.Values.Err
 	}
@@ -55,10 +62,18 @@ func (r renderer) render(ctx context.Context, apis *discovery.Snapshot, at posit
 	if r.lookupClient != nil {
 		in.Lookups = out.lookups
 	}
-	if out.output, err = r.Chart.Render(ctx, in); err != nil {
-		return out, cmp.Or(out.lookups.Failure(), err)
+	out.output, err = r.Chart.Render(ctx, r.Executor, in)
+	r.secrets.AddAll(r.lookedUp)
+	out.output.Asked.NoteMissing(out.lookups.MissingKinds())
+	if err != nil && status.ProblemOf(err).Reason != status.RenderLimitExceeded {
+		err = cmp.Or(out.lookups.Failure(), err)
 	}
-	if out.content, err = r.parse(record.NewBody(name, out.output), apis); err != nil {
+	if err != nil {
+		return out, err
+	}
+	body := record.NewBody(name, out.output)
+	body.NoteCopies(r.lookedUp)
+	if out.content, err = r.parse(body, apis); err != nil {
 		return out, err
 	}
 	return out, out.Ambiguity
@@ -91,6 +106,8 @@ type Previewer struct {
 	Lookups dynamic.Interface
 	// Latest is the number of the release's newest revision, or 0 for a first install.
 	Latest int
+	// Reads is what that revision looked up.
+	Reads []lookup.Read
 }
 
 // Preview is what a resource renders to.
@@ -111,7 +128,7 @@ func (p Previewer) Render(ctx context.Context, desired Desired) (preview Preview
 			return preview, err
 		}
 	}
-	r := renderer{Desired: desired, lookupClient: p.Lookups, secrets: &redact.Secrets{}}
+	r := newRenderer(desired, p.Lookups, p.Reads)
 	out, err := r.render(ctx, p.APIs, position{p.Latest + 1, p.Latest > 0})
 	r.secrets.AddCredentials(out.output.Values)
 	if out.Revision != nil {
@@ -128,7 +145,9 @@ func (p Previewer) Render(ctx context.Context, desired Desired) (preview Preview
 
 // Objects returns what the resource renders to now, with what it finds in the cluster.
 func (c *Client) Objects(ctx context.Context, desired Desired, history record.History) (manifest.Set, error) {
-	preview, err := Previewer{APIs: c.Children.APIs.Snapshot(), Lookups: c.Children.Dynamic, Latest: history.Latest().Revision}.Render(ctx, desired)
+	children := c.Children.For(desired.Identity)
+	previewer := Previewer{APIs: children.APIs.Snapshot(), Lookups: children.Dynamic, Latest: history.Latest().Revision, Reads: history.Reads()}
+	preview, err := previewer.Render(ctx, desired)
 	if err != nil {
 		return nil, err
 	}

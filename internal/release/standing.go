@@ -136,6 +136,12 @@ func takeOver(ctx context.Context, a *action, rendered rendering, next *record.N
 	if !stands || err != nil {
 		return nil, err
 	}
+	if stored.body.NoteCopies(a.renderer.lookedUp) {
+		if stored, err = a.load(ctx, latest); err != nil {
+			return nil, err
+		}
+		a.result.Reloaded = stored.loaded()
+	}
 	note := *next
 	note.Touched, note.Finished, note.PodTemplates = true, stored.body.Started(), manifest.PodTemplates(stored.Objects)
 	if latest.Revision == 1 {

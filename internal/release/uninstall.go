@@ -3,7 +3,9 @@ package release
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -36,7 +38,11 @@ type Deletion struct {
 // inventory. The records go last, so that an interrupted uninstall can resume.
 func (c *Client) Uninstall(ctx context.Context, req Request, deletion Deletion) Result {
 	return c.do(ctx, req, func(a *action) error {
-		if orphaned, err := wasOrphaned(ctx, a); orphaned || err != nil {
+		switch orphaned, err := wasOrphaned(ctx, a); {
+		case a.lostRight(err):
+			a.leave("The release and its objects stay, since it cannot be told whether they were orphaned", err)
+			return nil
+		case orphaned || err != nil:
 			return err
 		}
 		if !deletion.HooksDone {
@@ -44,8 +50,10 @@ func (c *Client) Uninstall(ctx context.Context, req Request, deletion Deletion) 
 			if u != nil {
 				err = u.run(ctx)
 			}
-			// Without a manifest, the garbage collector and the inventory still reach everything.
-			if err := ignoreDamage(err); err != nil {
+			// Without a manifest or the rights, the garbage collector and the inventory still reach everything.
+			if a.lostRight(err) {
+				a.leave("Delete hooks that have not run are skipped, and the objects in the namespace are left to the garbage collector", err)
+			} else if err := ignoreDamage(err); err != nil {
 				return err
 			}
 		}
@@ -54,6 +62,13 @@ func (c *Client) Uninstall(ctx context.Context, req Request, deletion Deletion) 
 		}
 		return a.store.Purge(ctx)
 	})
+}
+
+// lostRight reports whether the resource's account was refused. That must not block a deletion: when a namespace is deleted, its accounts and their rights go first.
+func (a *action) lostRight(err error) bool { return a.Identity.Account != "" && status.LacksRight(err) }
+
+func (a *action) leave(what string, cause error) {
+	a.result.Notices = append(a.result.Notices, Notice{"LeftBehind", what + ": " + cause.Error()})
 }
 
 // wasOrphaned tells a deletion with --cascade=orphan from a release that the helm
@@ -272,7 +287,9 @@ func sweep(ctx context.Context, a *action, inventory []manifest.Ref) error {
 		if err == nil && live != nil && a.Identity.Marks(live) && !manifest.Kept(live) && !record.IsLastingHook(ref, live.Annotations) {
 			err = a.client.Children.Delete(ctx, ref, live)
 		}
-		if err != nil {
+		if a.lostRight(err) {
+			a.leave(strings.TrimSuffix(fmt.Sprintf("%s stays in namespace %s", ref, ref.Namespace), " in namespace "), err)
+		} else if err != nil {
 			return err
 		}
 	}

@@ -55,12 +55,12 @@ type Cluster struct {
 	// AuditLog has a JSON line, at the Metadata level, for each finished request of Options.AuditUsers, and each watch that they open.
 	AuditLog string
 
-	options   Options
-	dir, host string
-	port      int
-	authority *authority
-	client    kubernetes.Interface
-	apiServer *Process
+	options         Options
+	dir, host       string
+	port            int
+	authority       *authority
+	client          kubernetes.Interface
+	etcd, apiServer *Process
 	// stopStorage is nil without Options.Addons.
 	stopStorage context.CancelFunc
 

@@ -53,15 +53,15 @@ func (c *Cluster) writeCredentials(context.Context) (err error) {
 	)
 }
 
-func (c *Cluster) startEtcd(ctx context.Context) error {
+func (c *Cluster) startEtcd(ctx context.Context) (err error) {
 	const peer = "unix://etcd-peer.sock:0"
-	etcd, err := c.Run("etcd", "--data-dir=etcd", "--unsafe-no-fsync", "--log-level=warn",
+	c.etcd, err = c.Run("etcd", "--data-dir=etcd", "--unsafe-no-fsync", "--log-level=warn",
 		"--listen-client-urls=unix://"+etcdSocket, "--advertise-client-urls=unix://"+etcdSocket,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
 	if err != nil {
 		return err
 	}
-	return etcd.Await(ctx, func(context.Context) error {
+	return c.etcd.Await(ctx, func(context.Context) error {
 		_, err := os.Stat(c.Path(etcdSocket))
 		return err
 	})

@@ -33,6 +33,8 @@ type project struct {
 	operator *harness.Operator
 	resource harness.Ref
 	children []harness.Ref
+	// hook is the end of the path of one that outlives the release, as with Helm. The takeover removes the SDK's owner reference from it.
+	hook string
 	// change edits the spec, and waits until a child shows it.
 	change func(n int)
 }
@@ -71,7 +73,7 @@ func (p project) swap(toStock bool, revision int) {
 	}
 	for _, write := range p.operator.TakeWrites() {
 		isOfResource := strings.Contains(write.Path, p.resource.APIVersion)
-		if !toStock && !isOfResource && !strings.Contains(write.Path, "sh.helm.release") {
+		if !toStock && !isOfResource && !strings.Contains(write.Path, "sh.helm.release") && !strings.HasSuffix(write.Path, p.hook) {
 			p.T.Errorf("the takeover made the request %s", write)
 		}
 	}
@@ -144,7 +146,8 @@ func TestMemcachedSample(t *testing.T) {
 		Space:    s,
 		operator: s.StartOperator(harness.Config{Stock: true, Dir: dir, User: user, Env: []string{"WATCH_NAMESPACE="}}),
 		resource: harness.Ref{APIVersion: "cache.example.com/v1alpha1", Kind: "Memcached", Name: name},
-		children: []harness.Ref{set, budget, {APIVersion: "v1", Kind: "Service", Name: name}},
+		children: []harness.Ref{set, {APIVersion: "v1", Kind: "Service", Name: name}},
+		hook:     "/poddisruptionbudgets/" + name,
 	}
 	replicas := "3"
 	p.change = func(n int) {
@@ -183,6 +186,7 @@ func TestChartWithEveryKindOfOwnership(t *testing.T) {
 		}}),
 		resource: harness.Ref{APIVersion: "test.example.com/v1", Kind: "Legacy", Name: "app"},
 		children: []harness.Ref{workload, kept, role, named("Secret", "app"), named("ConfigMap", "app")},
+		hook:     "/configmaps/hook",
 	}
 	p.change = func(n int) {
 		s.Patch(p.resource, fmt.Sprintf(`{"spec":{"value":"v%d"}}`, n))

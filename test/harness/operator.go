@@ -84,6 +84,12 @@ func (o *Operator) cleanUp() {
 
 // Start starts the process, and waits until it answers /readyz.
 func (o *Operator) Start() {
+	o.space.T.Helper()
+	o.space.Must(o.TryStart())
+}
+
+// TryStart is Start for a process that may refuse. The error quotes its log.
+func (o *Operator) TryStart() error {
 	s := o.space
 	s.T.Helper()
 	o.metrics, o.probe = s.FreeAddress(), s.FreeAddress()
@@ -105,10 +111,10 @@ func (o *Operator) Start() {
 	var err error
 	o.process, err = cluster.StartProcess(o.cmd, filepath.Join(o.dir, "log"))
 	s.Must(err)
-	s.Must(o.process.Await(s.T.Context(), func(context.Context) error {
+	return o.process.Await(s.T.Context(), func(context.Context) error {
 		_, err := fetch("http://" + o.probe + "/readyz")
 		return err
-	}))
+	})
 }
 
 // OperatorOutput runs a command of the operator's that needs no cluster, such as crd, and returns what it prints.

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 )
@@ -24,6 +26,8 @@ type Request struct {
 	// Accept tells a request for metadata from one for whole objects.
 	Accept string
 	Query  url.Values
+	// As is the user that it impersonates.
+	As string
 }
 
 // IsWrite reports whether the request can change anything.
@@ -41,6 +45,10 @@ const (
 	FailBefore
 	// FailAfter lets the request take effect, and answers with an error all the same.
 	FailAfter
+	// Expire answers as the API server does when what a list or a watch was to go on from has been compacted.
+	Expire
+	// Drop cuts the connection, after the request has taken effect.
+	Drop
 )
 
 // Proxy stands between the operator and the API server, to count and to break requests.
@@ -75,7 +83,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	request := Request{
 		Method: req.Method, Path: req.URL.Path, Watch: query.Has("watch"), DryRun: query.Has("dryRun"),
 		Replaces: req.Method == http.MethodPut || req.Header.Get("Content-Type") == string(types.JSONPatchType),
-		Accept:   req.Header.Get("Accept"), Query: query,
+		Accept:   req.Header.Get("Accept"), Query: query, As: req.Header.Get("Impersonate-User"),
 	}
 	p.mu.Lock()
 	p.requests = append(p.requests, request)
@@ -90,6 +98,14 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	case NoFault:
 		p.forward.ServeHTTP(w, req)
 		return
+	case Expire:
+		w.Header().Set("Content-Type", runtime.ContentTypeJSON)
+		w.WriteHeader(http.StatusGone)
+		fmt.Fprint(w, `{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"Expired","code":410}`)
+		return
+	case Drop:
+		p.forward.ServeHTTP(httptest.NewRecorder(), req)
+		panic(http.ErrAbortHandler)
 	case FailAfter:
 		p.forward.ServeHTTP(httptest.NewRecorder(), req)
 	}

@@ -252,7 +252,7 @@ func TestOneResourceCannotHoldUpAnother(t *testing.T) {
 	w.AwaitReason(hung, status.HookRunning)
 	w.AwaitReason(w.create("broken", nil, "{{ .Values.a.b.c }}"), status.ReleaseFailed, "nil pointer")
 	w.AwaitReason(w.create("shapeless", nil, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: 7}}"), status.ReleaseFailed)
-	w.AwaitReason(w.create("endless", nil, "{{ tpl .Values.template . }}"), status.ReleaseFailed, "recurse without end")
+	w.AwaitReason(w.create("endless", nil, "{{ tpl .Values.template . }}"), status.RenderLimitExceeded)
 	w.deploy("well", nil, configMapTemplate)
 	w.AwaitReason(hung, status.HookRunning)
 	w.expect("the failed resources", w.operator.Metric("helm_operator_resources", `phase="Failed"`), 3)

@@ -88,7 +88,6 @@ func TestWhatOthersAreMeantToSetStands(t *testing.T) {
 		w.AwaitReason(ref, status.Healthy)
 		w.expectField(child, path, want)
 	}
-	const filled = "ZmlsbGVk"
 
 	w.scenario("an empty certificate", func(w world) {
 		secret := core("Secret", "tls")

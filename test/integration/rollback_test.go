@@ -9,6 +9,9 @@ import (
 	"example.com/webapp-operator/test/harness"
 )
 
+// filled is data that someone else puts into a Secret.
+const filled = "ZmlsbGVk"
+
 // keptPassword is a Secret whose password is made once, and then kept by lookup.
 const keptPassword = `
 apiVersion: v1

@@ -38,6 +38,22 @@ func TestOnlyItsComponentGrantsWritingCRDs(t *testing.T) {
 	}
 }
 
+func TestOnlyItsComponentGrantsImpersonationAndOnlyByName(t *testing.T) {
+	for overlay, want := range map[string]string{everyComponent: "[[serviceaccounts] [deployer]]", "config/default": "[]", "config/manifests": "[]"} {
+		var granted [][]string
+		for _, role := range objectsOf[rbacv1.ClusterRole](t, build(t, overlay), "Role", "ClusterRole") {
+			for _, rule := range role.Rules {
+				if slices.Contains(rule.Verbs, "impersonate") {
+					granted = append(granted, rule.Resources, rule.ResourceNames)
+				}
+			}
+		}
+		if got := fmt.Sprint(granted); got != want {
+			t.Errorf("%s may impersonate %s, want %s", overlay, got, want)
+		}
+	}
+}
+
 // That the pod passes Pod Security "restricted" is shown by running it in such a namespace, in test/e2e.
 func TestOperatorPod(t *testing.T) {
 	manifests := build(t, "config/default")

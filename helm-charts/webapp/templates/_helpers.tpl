@@ -40,6 +40,7 @@ labels: {{ include "webapp.labels" . }}
 
 {{/*
 A digest of the Secrets and ConfigMaps that the pods use. Their UIDs salt it, so it cannot be used to guess a password.
+The operator tells the first UID of one that was made anew, as by a restore, so that the same data rolls no pod.
 While a required one is missing no new pod could start, so the live digest stands.
 */}}
 {{- define "webapp.configDigest" -}}
@@ -61,7 +62,7 @@ While a required one is missing no new pod could start, so the live digest stand
 {{- $found := list -}}
 {{- range $ref, $_ := $used -}}
 {{- with lookup "v1" (dir $ref) $.Release.Namespace (base $ref) -}}
-{{- $found = append $found (list .metadata.uid .data .binaryData) -}}
+{{- $found = append $found (list (.metadata.firstUID | default .metadata.uid) .data .binaryData) -}}
 {{- $_ := unset $required $ref -}}
 {{- end -}}
 {{- end -}}

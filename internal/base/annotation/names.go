@@ -47,6 +47,8 @@ const (
 	Uninstalled = ours + "uninstalled"
 	// Note, on a release record, says what the revision was made from and how it ended.
 	Note = ours + "note"
+	// Orphaned, on a release record, says that the release has outlived its resource.
+	Orphaned = ours + "orphaned"
 	// Attempt, on a hook, names the attempt that created it.
 	Attempt = ours + "attempt"
 	// PrimaryResource and PrimaryResourceType stand in for an owner reference.

@@ -7,15 +7,15 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"index/suffixarray"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-
-	goyaml "go.yaml.in/yaml/v2"
-	"sigs.k8s.io/yaml"
+	"unique"
 )
 
 // Mask stands where data was.
@@ -26,60 +26,92 @@ const shortText = 6
 
 // Secrets collects secret text, to mask it wherever it turns up. The zero value
 // is ready, and safe for concurrent use.
+//
+// It holds each text once, however many releases have read it, and works its spellings out only when there is something to mask.
 type Secrets struct {
 	mu    sync.Mutex
-	known map[string]bool
+	known map[unique.Handle[string]]bool
 }
 
-// Add marks text as secret, in each spelling that an error may quote it in.
+// Add marks text as secret.
 func (s *Secrets) Add(text string) {
-	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
-	encoded, _ := json.Marshal(text) // A string always encodes.
-	inJSON := inner(string(encoded))
-	spellings := []string{
-		text, base64.StdEncoding.EncodeToString([]byte(text)), inJSON, inner(strconv.Quote(text)),
-		inner(strconv.Quote(inJSON)), // The API server quotes a whole object that it cannot decode.
-	}
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); len(line) >= shortText {
-			spellings = append(spellings, line)
-		}
+	if strings.TrimSpace(text) == "" {
+		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.known == nil {
-		s.known = map[string]bool{}
+		s.known = map[unique.Handle[string]]bool{}
 	}
-	for _, spelling := range spellings {
-		if strings.TrimSpace(spelling) != "" {
-			s.known[spelling] = true
+	s.known[unique.Make(text)] = true
+}
+
+// AddAll marks as secret all that other knows.
+func (s *Secrets) AddAll(other *Secrets) {
+	other.mu.Lock()
+	known := slices.Collect(maps.Keys(other.known))
+	other.mu.Unlock()
+	for _, secret := range known {
+		s.Add(secret.Value())
+	}
+}
+
+// spellings yields the ways in which a secret, or one line of it, may be quoted in a text of at most so many bytes.
+func spellings(secret string, most int) iter.Seq[string] {
+	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(secret) {
+			if line = strings.TrimSpace(line); len(line) >= shortText && !yield(line) {
+				return
+			}
+		}
+		if len(secret) > most {
+			return
+		}
+		encoded, _ := json.Marshal(secret) // A string always encodes.
+		inJSON := inner(string(encoded))
+		for _, spelling := range []string{
+			secret, base64.StdEncoding.EncodeToString([]byte(secret)), inJSON, inner(strconv.Quote(secret)),
+			inner(strconv.Quote(inJSON)), // The API server quotes a whole object that it cannot decode.
+		} {
+			if !yield(spelling) {
+				return
+			}
 		}
 	}
 }
 
 // AddSecret marks the data of a Secret as secret.
 func (s *Secrets) AddSecret(secret map[string]any) {
-	s.addAll(secret["stringData"])
-	s.addAll(secret["data"])
-	data, _ := secret["data"].(map[string]any)
+	s.addScalars(secret["stringData"])
+	data, isTable := secret["data"].(map[string]any)
+	if !isTable {
+		s.addScalars(secret["data"])
+	}
 	for _, value := range data {
-		if decoded, err := base64.StdEncoding.DecodeString(fmt.Sprint(value)); err == nil {
+		text, isText := value.(string)
+		decoded, err := base64.StdEncoding.DecodeString(text)
+		if err == nil {
 			s.Add(string(decoded))
+		}
+		// The usual base64 is one of its spellings already.
+		if !isText || err != nil || base64.StdEncoding.EncodeToString(decoded) != text {
+			s.addScalars(value)
 		}
 	}
 }
 
-// addAll marks every scalar within decoded JSON as secret.
-func (s *Secrets) addAll(value any) {
+// addScalars marks every scalar within decoded JSON as secret.
+func (s *Secrets) addScalars(value any) {
 	switch value := value.(type) {
 	case nil, bool:
 	case map[string]any:
 		for _, item := range value {
-			s.addAll(item)
+			s.addScalars(item)
 		}
 	case []any:
 		for _, item := range value {
-			s.addAll(item)
+			s.addScalars(item)
 		}
 	default:
 		s.Add(fmt.Sprint(value))
@@ -94,19 +126,27 @@ var (
 // AddCredentials marks the values whose keys suggest a credential. A render that
 // fails gives no Secret to learn from, yet its error may quote what was meant for one.
 func (s *Secrets) AddCredentials(values any) {
+	for _, text := range Credentials(values) {
+		s.Add(text)
+	}
+}
+
+// Credentials returns the texts within decoded JSON whose keys suggest a credential.
+func Credentials(values any) (found []string) {
 	switch values := values.(type) {
 	case map[string]any:
 		for key, value := range values {
 			if text, ok := value.(string); ok && IsCredential(key) {
-				s.Add(text)
+				found = append(found, text)
 			}
-			s.AddCredentials(value)
+			found = append(found, Credentials(value)...)
 		}
 	case []any:
 		for _, value := range values {
-			s.AddCredentials(value)
+			found = append(found, Credentials(value)...)
 		}
 	}
+	return found
 }
 
 // IsCredential reports whether a key suggests that its value is a credential.
@@ -117,18 +157,68 @@ func IsCredential(key string) bool {
 // Text returns text with the secrets masked.
 func (s *Secrets) Text(text string) string { return s.mask(text, true) }
 
-func (s *Secrets) mask(text string, shortToo bool) string {
+// LongText is Text for a message that quotes nothing, where a short secret that turns up is chance.
+func (s *Secrets) LongText(text string) string { return s.mask(text, false) }
+
+// Span is the start and the end of a part of a text.
+type Span [2]int
+
+// Find returns one place in text for each secret that it holds, but for the short ones.
+func (s *Secrets) Find(text string) (spans []Span) {
+	for secret, at := range s.within(text) {
+		if len(secret) >= shortText {
+			spans = append(spans, Span{at, at + len(secret)})
+		}
+	}
+	slices.SortFunc(spans, func(a, b Span) int { return slices.Compare(a[:], b[:]) })
+	return spans
+}
+
+// within returns the spellings that text holds, each with a place where it is.
+func (s *Secrets) within(text string) map[string]int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
-	for _, secret := range slices.SortedFunc(maps.Keys(s.known), longestFirst) {
-		switch {
-		case !strings.Contains(text, secret):
-		case len(secret) >= shortText:
-			text = strings.ReplaceAll(text, secret, Mask)
-		case shortToo:
-			text = maskWord(text, secret)
+	found, index := map[string]int{}, searcher(text)
+	for secret := range s.known {
+		for spelling := range spellings(secret.Value(), len(text)) {
+			if at := index(spelling); at >= 0 {
+				found[spelling] = at
+			}
 		}
+	}
+	return found
+}
+
+// searcher returns strings.Index for one text. A Secret can have a hundred thousand lines, so after many searches it builds an index.
+func searcher(text string) func(part string) int {
+	const plainSearches = 1000
+	searches, index := 0, sync.OnceValue(func() *suffixarray.Index { return suffixarray.New([]byte(text)) })
+	return func(part string) int {
+		if searches++; searches <= plainSearches {
+			return strings.Index(text, part)
+		}
+		if at := index().Lookup([]byte(part), 1); len(at) > 0 {
+			return at[0]
+		}
+		return -1
+	}
+}
+
+func (s *Secrets) mask(text string, shortToo bool) string {
+	var replacements, short []string
+	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
+	for _, secret := range slices.SortedFunc(maps.Keys(s.within(text)), longestFirst) {
+		if len(secret) >= shortText {
+			replacements = append(replacements, secret, Mask)
+		} else if shortToo {
+			short = append(short, secret)
+		}
+	}
+	if len(replacements) > 0 {
+		text = strings.NewReplacer(replacements...).Replace(text)
+	}
+	for _, secret := range short {
+		text = maskWord(text, secret)
 	}
 	return text
 }
@@ -159,69 +249,4 @@ func isWordByte(text string, i int) bool {
 	}
 	c := text[i]
 	return '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
-}
-
-// splitDocuments cuts a manifest into documents, and the separators and source comments before them.
-func splitDocuments(text string) (heads, documents []string) {
-	head, body, offset := 0, 0, 0
-	for line := range strings.Lines(text) {
-		switch {
-		case strings.TrimRight(line, " \t\r\n") == "---":
-			heads, documents = append(heads, text[head:body]), append(documents, text[body:offset])
-			head, body = offset, offset+len(line)
-		case offset == body && strings.HasPrefix(line, "# Source: "):
-			body += len(line)
-		}
-		offset += len(line)
-	}
-	return append(heads, text[head:body]), append(documents, text[body:])
-}
-
-// Manifest returns a rendered manifest with the data of its Secrets masked,
-// there and wherever else it was copied to. Other documents keep their text.
-func (s *Secrets) Manifest(text string) string {
-	heads, documents := splitDocuments(text)
-	var out strings.Builder
-	for i, document := range documents {
-		out.WriteString(heads[i])
-		out.WriteString(s.maskDocument(document))
-	}
-	return s.mask(out.String(), false)
-}
-
-func (s *Secrets) maskDocument(document string) string {
-	if !strings.Contains(document, "Secret") {
-		return document
-	}
-	var content map[string]any
-	if err := yaml.Unmarshal([]byte(document), &content); err != nil {
-		return "# " + Mask + "\n"
-	}
-	if !s.MaskObject(content) {
-		return document
-	}
-	masked, _ := goyaml.Marshal(content) // It was just decoded.
-	return string(masked)
-}
-
-// MaskObject masks the data of a Secret, or of those in a List, and remembers
-// it as secret. It reports whether obj holds a Secret.
-func (s *Secrets) MaskObject(obj map[string]any) (found bool) {
-	items, _ := obj["items"].([]any)
-	for _, item := range items {
-		if item, ok := item.(map[string]any); ok && s.MaskObject(item) {
-			found = true
-		}
-	}
-	if obj["kind"] != "Secret" {
-		return found
-	}
-	s.AddSecret(obj)
-	for _, field := range []string{"data", "stringData"} {
-		data, _ := obj[field].(map[string]any)
-		for key := range data {
-			data[key] = Mask
-		}
-	}
-	return true
 }

@@ -30,6 +30,7 @@ const (
 	ConditionStalled        = "Stalled"
 	ConditionPaused         = "Paused"
 	ConditionDrifted        = "Drifted"
+	ConditionContested      = "Contested"
 	ConditionInitialized    = "Initialized"
 	ConditionDeployed       = "Deployed"
 	ConditionReleaseFailed  = "ReleaseFailed"
@@ -49,6 +50,7 @@ const (
 	UninstallError = "UninstallError"
 )
 
+// ownConditions are those that Derive decides. Contested is not among them, since a second operator writes it too.
 var ownConditions = []string{
 	ConditionReady, ConditionAvailable, ConditionReconciling, ConditionStalled, ConditionPaused, ConditionDrifted,
 	ConditionInitialized, ConditionDeployed, ConditionReleaseFailed, ConditionIrreconcilable,
@@ -122,7 +124,7 @@ func Derive(facts Facts, previous Status) Status {
 		status.Phase = Failed
 	}
 	for _, c := range slices.Concat(healthConditions(facts), releaseConditions(facts)) {
-		c.ObservedGeneration, c.Message = facts.Generation, Shorten(c.Message)
+		c.ObservedGeneration = facts.Generation
 		c.LastTransitionTime = metav1.NewTime(facts.Now).Rfc3339Copy()
 		if old := meta.FindStatusCondition(previous.Conditions, c.Type); old != nil && old.Status == c.Status && !old.LastTransitionTime.IsZero() {
 			c.LastTransitionTime = old.LastTransitionTime
@@ -191,6 +193,12 @@ func releaseConditions(facts Facts) []metav1.Condition {
 		conditions = append(conditions, condition(ConditionIrreconcilable, true, "ReconcileError", facts.Irreconcilable))
 	}
 	return conditions
+}
+
+// MayQuote reports whether a condition is one of ours whose message can hold text from the cluster.
+func MayQuote(c metav1.Condition) bool {
+	isPlain := c.Reason == string(Healthy) || slices.Contains([]string{ConditionAvailable, ConditionPaused, ConditionInitialized, ConditionDeployed}, c.Type)
+	return !isPlain && slices.Contains(ownConditions, c.Type)
 }
 
 // Ready returns the Ready condition, which is empty if there is none yet.

@@ -6,15 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 	strictjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
+
+	"example.com/webapp-operator/internal/chart/sandbox"
 )
 
 const (
@@ -44,6 +49,30 @@ type entry struct {
 	DriftIgnore             []DriftIgnore   `json:"driftIgnore"`
 	ProtectOwnNamespace     bool            `json:"protectOwnNamespace"`
 	MaxConcurrentReconciles int             `json:"maxConcurrentReconciles"`
+	RenderLimits            renderLimits    `json:"renderLimits"`
+	ServiceAccountName      string          `json:"serviceAccountName"`
+}
+
+type renderLimits struct {
+	Time   string `json:"time"`
+	Memory string `json:"memory"`
+	Output string `json:"output"`
+}
+
+// leastMemory is what a worker needs before it has rendered anything, and some more.
+const leastMemory = 32 << 20
+
+func (r renderLimits) parse(into *sandbox.Limits) error {
+	*into = sandbox.DefaultLimits
+	err := cmp.Or(
+		parseDuration("renderLimits.time", cmp.Or(r.Time, into.Time.String()), &into.Time),
+		parseSize("renderLimits.memory", r.Memory, &into.Memory),
+		parseSize("renderLimits.output", r.Output, &into.Output),
+	)
+	return cmp.Or(err,
+		require(into.Time > 0, "renderLimits.time must be more than zero"),
+		require(into.Memory >= leastMemory, "renderLimits.memory must be at least 32Mi"),
+	)
 }
 
 // decodeEntry decodes as the SDK does, which takes `tag: 2` for the text "2".
@@ -57,6 +86,11 @@ func decodeEntry(data []byte) (e entry, warnings []string, err error) {
 		OverrideValues   json.RawMessage `json:"overrideValues"`
 		ReconcilePeriod  json.RawMessage `json:"reconcilePeriod"`
 		ProgressDeadline json.RawMessage `json:"progressDeadline"`
+		RenderLimits     struct {
+			Time   json.RawMessage `json:"time"`
+			Memory json.RawMessage `json:"memory"`
+			Output json.RawMessage `json:"output"`
+		} `json:"renderLimits"`
 	}
 	unknown, _ := strictjson.UnmarshalStrict(data, &strict, strictjson.DisallowUnknownFields)
 	for _, key := range unknown {
@@ -76,6 +110,7 @@ func (e entry) toWatch() (*Watch, error) {
 		StatusManifest:      ptr.Deref(e.StatusManifest, true),
 		ProtectOwnNamespace: e.ProtectOwnNamespace,
 		Workers:             e.MaxConcurrentReconciles,
+		ServiceAccount:      e.ServiceAccountName,
 	}
 	var err error
 	if w.Selector, err = metav1.LabelSelectorAsSelector(&e.Selector); err != nil {
@@ -93,6 +128,9 @@ func (e entry) toWatch() (*Watch, error) {
 		parseDuration("progressDeadline", e.ProgressDeadline, &w.ProgressDeadline),
 		parseDuration("timeout", cmp.Or(e.Timeout, defaultHookTimeout), &w.HookTimeout),
 		checkDriftIgnore(e.DriftIgnore),
+		e.RenderLimits.parse(&w.RenderLimits),
+		require(w.ServiceAccount == "" || len(validation.IsDNS1123Subdomain(w.ServiceAccount)) == 0,
+			fmt.Sprintf("serviceAccountName is %q, but must be a name such as deployer, without a namespace", w.ServiceAccount)),
 	)
 	return w, cmp.Or(err, require(w.HookTimeout > 0, "timeout must be more than zero"))
 }
@@ -119,6 +157,23 @@ func parseDuration(key, text string, into *time.Duration) error {
 	*into = value
 	return nil
 }
+
+// parseSize leaves into as it is if text is empty.
+func parseSize(key, text string, into *int64) error {
+	if text == "" {
+		return nil
+	}
+	if match := size.FindString(text); match != "" {
+		if quantity, err := resource.ParseQuantity(match); err == nil && quantity.Value() > 0 {
+			*into = quantity.Value()
+			return nil
+		}
+	}
+	return fmt.Errorf(`%s is %q, but must be a size such as "256Mi"`, key, text)
+}
+
+// size is narrower than a quantity, where 256m is a quarter of a byte and an exponent can be of any length.
+var size = regexp.MustCompile(`^[0-9.]{1,12}([kMG]|[KMG]i)?$`)
 
 func checkDriftIgnore(rules []DriftIgnore) error {
 	for i, rule := range rules {

@@ -122,6 +122,11 @@ func (f *File) add(e entry, loadChart func(string) (*chart.Chart, error)) error 
 	if f.For(watch.GVK) != nil {
 		return errors.New("an earlier entry has the same group, version and kind")
 	}
+	for _, other := range f.Watches {
+		if other.GVK.GroupKind() == watch.GVK.GroupKind() && mayOverlap(other.Selector, watch.Selector) {
+			return fmt.Errorf("an earlier entry has version %s of this kind. Both would see every resource, and undo each other's work; keep one", other.GVK.Version)
+		}
+	}
 	if watch.Chart, err = loadChart(e.Chart); err != nil {
 		return fmt.Errorf("chart %s: %w", e.Chart, err)
 	}

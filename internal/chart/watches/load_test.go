@@ -10,9 +10,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
 	"example.com/webapp-operator/internal/chart"
+	"example.com/webapp-operator/internal/chart/sandbox"
 )
 
 const minimal = "- group: g\n  version: v1\n  kind: K\n  chart: app\n"
@@ -54,6 +56,11 @@ func TestErrorsNameTheFileTheEntryAndTheCause(t *testing.T) {
 		{text: "- a: b\n c", want: "line 1"},
 		{text: "- {kind: K, chart: app}", want: "entry 1 (K): version is required"},
 		{text: minimal + minimal, want: "entry 2 (K): an earlier entry has the same"},
+		{text: minimal + strings.Replace(minimal, "v1", "v2", 1), want: "entry 2 (K): an earlier entry has version v1 of this kind"},
+		{text: minimal + "  renderLimits: {time: 0s}", want: "renderLimits.time must be more than zero"},
+		{text: minimal + "  renderLimits: {memory: 256}", want: "renderLimits.memory must be at least 32Mi"},
+		{text: minimal + "  renderLimits: {output: 256m}", want: `renderLimits.output is "256m", but must be a size`},
+		{text: minimal + "  serviceAccountName: team/deployer", want: `serviceAccountName is "team/deployer", but must be a name`},
 		{text: minimal + "  crds: Replace", want: `crds is "Replace", but must be one of`},
 		{text: minimal + "  timeout: 10", want: `timeout is "10", but must be a duration`},
 		{text: minimal + "  timeout: 0s", want: "timeout must be more than zero"},
@@ -69,6 +76,30 @@ func TestErrorsNameTheFileTheEntryAndTheCause(t *testing.T) {
 	} {
 		if _, err := parseWith(c.text, c.chart); !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("for\n%s\nthe error is %v, want %q", c.text, err, c.want)
+		}
+	}
+}
+
+func TestRenderLimits(t *testing.T) {
+	file, err := parseWith(minimal+"  renderLimits: {time: 1m, output: 1000000}", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := file.Watches[0].RenderLimits, (sandbox.Limits{Time: time.Minute, Memory: 192 << 20, Output: 1e6}); got != want || len(file.Warnings) > 0 {
+		t.Errorf("the limits are %+v, with the warnings %q", got, file.Warnings)
+	}
+}
+
+func TestMayOverlap(t *testing.T) {
+	for selectors, want := range map[string]bool{
+		";": true, "a=1;": true, "a=1;b=2": true, "a in (1,2);a=2": true, "a!=1;a!=2": true, "a;a!=1": true,
+		"a=1;a=2": false, "a;!a": false, "a=1,b=1;a=1,b!=1": false, "a in (1,2);a notin (1,2)": false,
+	} {
+		first, second, _ := strings.Cut(selectors, ";")
+		a, errA := labels.Parse(first)
+		b, errB := labels.Parse(second)
+		if errA != nil || errB != nil || mayOverlap(a, b) != want {
+			t.Errorf("%s: whether they overlap is not %t (%v, %v)", selectors, want, errA, errB)
 		}
 	}
 }
@@ -114,14 +145,14 @@ func TestOverrides(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, _ := file.Watches[0].Chart.EncodeValues(values); string(got) != c.want {
+		if got, _ := chart.EncodeValues(values); string(got) != c.want {
 			t.Errorf("%s over %s is %s, want %s", c.overrides, c.spec, got, c.want)
 		}
 	}
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{minimal, "\ufeff" + strings.ReplaceAll(minimal, "\n", "\r\n"), "[null, 1]", minimal + "  overrideValues: {'a[9].b': c, a.b: d}"} {
+	for _, seed := range []string{minimal, "\ufeff" + strings.ReplaceAll(minimal, "\n", "\r\n"), "[null, 1]", minimal + "  renderLimits: {time: 1s, memory: 1Gi, output: 0.5M}", minimal + "  overrideValues: {'a[9].b': c, a.b: d}"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/webapp-operator/internal/chart"
+	"example.com/webapp-operator/internal/chart/sandbox"
 )
 
 // CRDPolicy says what happens to a chart's crds/ on install and upgrade.
@@ -48,6 +49,9 @@ type Watch struct {
 	WatchChildren       bool
 	StatusManifest      bool
 	ProtectOwnNamespace bool
+	RenderLimits        sandbox.Limits
+	// ServiceAccount is the account of a resource's namespace that its chart acts as. If empty, it acts as the operator.
+	ServiceAccount string
 
 	// Period and Workers are zero where the flags decide.
 	Period  time.Duration

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 
+	"example.com/webapp-operator/internal/chart/sandbox"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/discovery"
@@ -28,8 +29,9 @@ import (
 
 // Cluster is a cluster to compare with.
 type Cluster struct {
-	typed   kubernetes.Interface
-	objects child.Client
+	typed     kubernetes.Interface
+	objects   child.Client
+	renderers *sandbox.Pool
 }
 
 // Connect discovers the cluster's APIs.
@@ -47,7 +49,7 @@ func Connect(config *rest.Config) (*Cluster, error) {
 		return nil, err
 	}
 	apis, err := discovery.New(typed.Discovery())
-	return &Cluster{typed: typed, objects: child.Client{Source: source, APIs: apis}.DryRun()}, err
+	return &Cluster{typed: typed, objects: child.Client{Source: source, APIs: apis}.DryRun(), renderers: sandbox.NewPool()}, err
 }
 
 // Diff returns a unified diff, which is empty if nothing would change. Neither it nor an error
@@ -66,7 +68,7 @@ func (c *Cluster) Diff(ctx context.Context, watch *watches.Watch, resource *unst
 	if err != nil {
 		return "", err
 	}
-	resolved, err := desired.Resolver{Watch: watch, HomeNamespace: home}.ResolveObject(resource)
+	resolved, err := desired.Resolver{Watch: watch, HomeNamespace: home, Renderers: c.renderers}.ResolveObject(resource)
 	if err != nil {
 		return "", err
 	}
@@ -76,7 +78,7 @@ func (c *Cluster) Diff(ctx context.Context, watch *watches.Watch, resource *unst
 	}
 	apis := c.objects.APIs.Snapshot()
 	previewer := release.Previewer{APIs: apis, Lookups: c.objects.Dynamic}
-	deployed, err := record.ReadDeployed(ctx, c.typed.CoreV1(), p.owner.Release)
+	deployed, reads, err := record.ReadDeployed(ctx, c.typed.CoreV1(), p.owner.Release)
 	if err != nil {
 		return "", err
 	}
@@ -84,7 +86,7 @@ func (c *Cluster) Diff(ctx context.Context, watch *watches.Watch, resource *unst
 		if p.deployed, err = deployed.Parse(apis.IsClusterScoped); err != nil {
 			return "", errors.New("the deployed release's manifest cannot be parsed")
 		}
-		previewer.Latest = p.deployed.Number
+		previewer.Latest, previewer.Reads = p.deployed.Number, reads
 	}
 	if p.preview, err = previewer.Render(ctx, resolved); err != nil {
 		return "", err

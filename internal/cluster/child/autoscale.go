@@ -2,6 +2,7 @@ package child
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/tidwall/gjson"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -93,7 +94,7 @@ func (c Client) scalerOf(ref manifest.Ref, release Manifests) (found scaler, err
 	autoscalers, err := c.AutoscalersIn(ref.Namespace)
 	for _, live := range autoscalers {
 		own := manifest.Ref{APIVersion: Autoscalers.GroupVersion().String(), Kind: "HorizontalPodAutoscaler", Namespace: live.Namespace, Name: live.Name}
-		if scales(live.Namespace, live.JSON, ref) && !release.Former.Has(own) && !manifest.SetOf(release.Present).Has(own) {
+		if scales(live.Namespace, live.JSON, ref) && !release.Former.Has(own) && !slices.ContainsFunc(release.Present, func(obj manifest.Object) bool { return obj.Name == own.Name && obj.ID() == own.ID() }) {
 			return downToZero, nil
 		}
 	}

@@ -31,12 +31,18 @@ type Client struct {
 	APIs *discovery.Cache
 	// Children mirrors objects with the chart's label. It is nil if they are not to be watched.
 	Children *mirror.Set
+	// Hooks mirrors the same, and is never nil for a client that runs hooks. It is Children, if there is one.
+	Hooks *mirror.Set
+	// Accounts, if set, mirrors ServiceAccounts.
+	Accounts *mirror.Set
 	// AutoscalersIn lists the HorizontalPodAutoscalers of a namespace, ours or not.
 	AutoscalersIn func(namespace string) ([]*mirror.Object, error)
 	// OnUnknownField, if set, hears the API server's warning about each field that it dropped from a write.
 	OnUnknownField func(ref manifest.Ref, warning string)
 
 	dryRun []string
+	// confinedTo is set if requests are made as a resource's ServiceAccount.
+	confinedTo *manifest.Owner
 }
 
 // DryRun returns a client whose writes are checked by the API server but not made.
@@ -46,18 +52,25 @@ func (c Client) DryRun() Client {
 }
 
 // Stream returns the stream that would hold ref, or nil if its kind is not watched.
-func (c Client) Stream(ref manifest.Ref) (*mirror.Stream, error) {
+func (c Client) Stream(ref manifest.Ref) (*mirror.Stream, error) { return c.streamIn(c.Children, ref) }
+
+// HookStream is Stream for a hook that is waited for.
+func (c Client) HookStream(ref manifest.Ref) (*mirror.Stream, error) { return c.streamIn(c.Hooks, ref) }
+
+func (c Client) streamIn(set *mirror.Set, ref manifest.Ref) (*mirror.Stream, error) {
 	resource, err := c.APIs.Snapshot().AnyVersion(ref.GVK())
-	if err != nil || c.Children == nil {
+	if err != nil || set == nil {
 		return nil, err
 	}
-	return c.Children.Stream(resource.GroupVersionResource, ref.Namespace)
+	return set.Stream(resource.GroupVersionResource, ref.Namespace)
 }
 
 // Mirrored returns the mirror's copy of an object, or nil. Watched is false if the mirror cannot know.
 func (c Client) Mirrored(ref manifest.Ref) (live *mirror.Object, watched bool) {
 	if stream, _ := c.Stream(ref); stream != nil {
-		return stream.Get(ref.Namespace, ref.Name), true
+		if live := stream.Get(ref.Namespace, ref.Name); c.MayBelieve(live) {
+			return live, true
+		}
 	}
 	return nil, false
 }

@@ -12,9 +12,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
 	"example.com/webapp-operator/internal/base/digest"
+	"example.com/webapp-operator/internal/base/redact"
 	"example.com/webapp-operator/internal/cluster/manifest"
 )
 
@@ -39,6 +41,44 @@ type Read struct {
 	Content string `json:"content,omitempty"`
 	// Versions is a digest of the resource versions. While it holds, so does Content.
 	Versions string `json:"versions,omitempty"`
+	// Data is Content without any metadata, and so stays the same through a restore from a backup.
+	Data string `json:"data,omitempty"`
+	// FirstUID is what a named object's UID was when the release first read it.
+	FirstUID types.UID `json:"firstUID,omitempty"`
+}
+
+// Rebase returns the read as if it had found the objects that are there now, if they differ only in their metadata.
+// With trust, a read that is too old to have Data is taken to.
+func (r Read) Rebase(ctx context.Context, client dynamic.Interface, owner manifest.Owner, salt string, trust bool) (Read, error) {
+	objects, err := fetch(ctx, client, r.Target)
+	if err != nil {
+		return r, err
+	}
+	data, err := digestData(r.Target, objects, owner, salt)
+	if err != nil || data != r.Data && (r.Data != "" || !trust) {
+		return r, err
+	}
+	now, err := summarise(r.Target, objects, owner)
+	r.Content, r.Versions, r.Data = now.Content, now.Versions, data
+	return r, err
+}
+
+func digestData(target Target, objects []*unstructured.Unstructured, owner manifest.Owner, salt string) (string, error) {
+	parts := []string{salt}
+	for _, obj := range objects {
+		if !target.countsAsInput(obj, owner) {
+			continue
+		}
+		content := maps.Clone(obj.Object)
+		content["metadata"] = obj.GetNamespace() + "/" + obj.GetName()
+		delete(content, "status")
+		encoded, err := json.Marshal(content)
+		if err != nil {
+			return "", err
+		}
+		parts = append(parts, digest.Of(encoded))
+	}
+	return digestSet(parts), nil
 }
 
 // fetch returns the objects at target. None is no error.
@@ -60,6 +100,18 @@ func fetch(ctx context.Context, client dynamic.Interface, target Target) ([]*uns
 		objects[i] = &list.Items[i]
 	}
 	return objects, nil
+}
+
+// AddSecretsTo reads the target, if it is of Secrets, and marks their data as secret.
+func (t Target) AddSecretsTo(ctx context.Context, client dynamic.Interface, secrets *redact.Secrets) error {
+	if t.Group != "" || t.Resource != "secrets" {
+		return nil
+	}
+	objects, err := fetch(ctx, client, t)
+	for _, obj := range objects {
+		secrets.AddSecret(obj.Object)
+	}
+	return err
 }
 
 func ignoreNotFound(err error) error {

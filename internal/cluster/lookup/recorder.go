@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
 	"example.com/webapp-operator/internal/base/redact"
@@ -24,7 +24,12 @@ type Recorder struct {
 	Owner  manifest.Owner
 	// Secrets learns the data of every Secret that is read.
 	Secrets *redact.Secrets
+	// Salt is that of the release's digests, and Earlier what its latest revision read.
+	Salt    string
+	Earlier []Read
 
+	recorded     map[Target]bool
+	firstUIDs    map[Target]types.UID
 	reads        []Read
 	missingKinds []string
 	failure      error
@@ -42,9 +47,11 @@ func (r *Recorder) MissingKinds() []string { return r.missingKinds }
 
 // Reads returns what was read, less the lookups of the given objects of the release.
 func (r *Recorder) Reads(except ...manifest.Object) []Read {
-	return slices.DeleteFunc(slices.Clone(r.reads), func(read Read) bool {
-		return slices.ContainsFunc(except, func(obj manifest.Object) bool { return obj.Name == read.Name && r.targetOf(obj.Ref) == read.Target })
-	})
+	own := make(map[Target]bool, len(except))
+	for _, obj := range except {
+		own[r.targetOf(obj.Ref)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(r.reads), func(read Read) bool { return own[read.Target] })
 }
 
 // Depend records live as if it had been looked up, so that a failure it causes is retried when it changes.
@@ -61,38 +68,69 @@ func (r *Recorder) targetOf(ref manifest.Ref) Target {
 	return Target{resource.Group, resource.Version, resource.Resource, ref.Namespace, ref.Name}
 }
 
-// ClientFor returns the client for lookups of a kind, and whether the kind has namespaces. Its requests end with ctx.
-func (r *Recorder) ClientFor(ctx context.Context, apiVersion, kind string) (dynamic.NamespaceableResourceInterface, bool, error) {
-	if !r.APIs.Serves(apiVersion) {
-		r.failure = status.Failing(status.APIMissing, "the chart looks up an object of %s, which the cluster does not serve", apiVersion)
-		return nil, false, r.failure
+// Question is one call of the template function lookup.
+type Question struct{ APIVersion, Kind, Namespace, Name string }
+
+// Answer returns as JSON what lookup gives a template: an object, a list, or an empty table.
+func (r *Recorder) Answer(ctx context.Context, q Question) ([]byte, error) {
+	objects, err := r.find(ctx, q)
+	// A render that is cut off may be made again, so that is no failure of the lookup's.
+	if err != nil && ctx.Err() == nil {
+		r.failure = err
 	}
-	resource, err := r.APIs.Resource(schema.FromAPIVersionAndKind(apiVersion, kind))
-	if err != nil {
-		r.missingKinds = append(r.missingKinds, apiVersion+"/"+kind)
+	switch {
+	case err != nil:
+		return nil, err
+	case q.Name == "":
+		list := unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
+		for _, obj := range objects {
+			list.Items = append(list.Items, *obj)
+		}
+		return list.MarshalJSON()
+	case len(objects) == 0:
+		return []byte("{}"), nil
 	}
-	return recordingClient{
-		NamespaceableResourceInterface: r.Client.Resource(resource.GroupVersionResource),
-		target:                         Target{Group: resource.Group, Version: resource.Version, Resource: resource.Resource},
-		read:                           func(target Target) ([]*unstructured.Unstructured, error) { return r.read(ctx, target) },
-	}, resource.Namespaced, nil
+	return objects[0].MarshalJSON()
 }
 
-func (r *Recorder) read(ctx context.Context, target Target) ([]*unstructured.Unstructured, error) {
-	if target.Resource == "" {
+func (r *Recorder) find(ctx context.Context, q Question) ([]*unstructured.Unstructured, error) {
+	if !r.APIs.Serves(q.APIVersion) {
+		return nil, status.Failing(status.APIMissing, "the chart looks up an object of %s, which the cluster does not serve", q.APIVersion)
+	}
+	resource, err := r.APIs.Resource(schema.FromAPIVersionAndKind(q.APIVersion, q.Kind))
+	if err != nil {
+		r.missingKinds = append(r.missingKinds, q.APIVersion+"/"+q.Kind)
 		return nil, nil // As with Helm, a kind that its group lacks has no objects.
+	}
+	target := Target{Group: resource.Group, Version: resource.Version, Resource: resource.Resource, Name: q.Name}
+	if resource.Namespaced {
+		target.Namespace = q.Namespace
 	}
 	objects, err := fetch(ctx, r.Client, target)
 	if target.Group == "" && target.Resource == "namespaces" && apierrors.IsForbidden(err) {
 		return nil, nil // An operator confined to a namespace still has to render.
 	}
-	if err == nil {
-		err = r.record(target, objects)
-	}
 	if err != nil {
-		r.failure = err
+		return nil, err
 	}
-	return objects, err
+	if err := r.record(target, objects); err != nil {
+		return nil, err
+	}
+	if first := r.firstUID(target); first != "" && len(objects) == 1 && first != objects[0].GetUID() {
+		return objects, unstructured.SetNestedField(objects[0].Object, string(first), "metadata", "firstUID")
+	}
+	return objects, nil
+}
+
+// firstUID returns the UID that a target had when the release first read it, or "".
+func (r *Recorder) firstUID(target Target) types.UID {
+	if r.firstUIDs == nil {
+		r.firstUIDs = map[Target]types.UID{}
+		for _, read := range r.Earlier {
+			r.firstUIDs[read.Target] = read.FirstUID
+		}
+	}
+	return r.firstUIDs[target]
 }
 
 func (r *Recorder) record(target Target, objects []*unstructured.Unstructured) error {
@@ -102,44 +140,19 @@ func (r *Recorder) record(target Target, objects []*unstructured.Unstructured) e
 			r.Secrets.AddSecret(obj.Object)
 		}
 	}
-	known := slices.ContainsFunc(r.reads, func(read Read) bool { return read.Target == target })
-	if known || target.Name != "" && len(objects) == 1 && !target.countsAsInput(objects[0], r.Owner) {
+	if r.recorded[target] || target.Name != "" && len(objects) == 1 && !target.countsAsInput(objects[0], r.Owner) {
 		return nil
 	}
 	read, err := summarise(target, objects, r.Owner)
-	r.reads = append(r.reads, read)
+	if err == nil {
+		read.Data, err = digestData(target, objects, r.Owner, r.Salt)
+	}
+	if read.FirstUID = r.firstUID(target); read.FirstUID == "" && target.Name != "" && len(objects) == 1 {
+		read.FirstUID = objects[0].GetUID()
+	}
+	if r.recorded == nil {
+		r.recorded = map[Target]bool{}
+	}
+	r.reads, r.recorded[target] = append(r.reads, read), true
 	return err
-}
-
-// recordingClient is a dynamic client whose reads go through a Recorder.
-type recordingClient struct {
-	dynamic.NamespaceableResourceInterface
-	target Target
-	read   func(Target) ([]*unstructured.Unstructured, error)
-}
-
-func (c recordingClient) Namespace(namespace string) dynamic.ResourceInterface {
-	c.target.Namespace = namespace
-	return c
-}
-
-func (c recordingClient) Get(_ context.Context, name string, _ metav1.GetOptions, _ ...string) (*unstructured.Unstructured, error) {
-	c.target.Name = name
-	objects, err := c.read(c.target)
-	if err != nil {
-		return nil, err
-	}
-	if len(objects) == 0 {
-		return nil, apierrors.NewNotFound(c.target.gvr().GroupResource(), name)
-	}
-	return objects[0], nil
-}
-
-func (c recordingClient) List(context.Context, metav1.ListOptions) (*unstructured.UnstructuredList, error) {
-	objects, err := c.read(c.target)
-	list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
-	for _, obj := range objects {
-		list.Items = append(list.Items, *obj)
-	}
-	return list, err
 }

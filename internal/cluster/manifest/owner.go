@@ -34,6 +34,8 @@ type Owner struct {
 	// Orphan is whether the children are to outlive the resource. They then carry
 	// no owner reference, so that no kind of deletion can reach them.
 	Orphan bool
+	// Account is the ServiceAccount, in the resource's namespace, that writes the children. If it is empty, the operator does.
+	Account string
 }
 
 // References returns an object's owner references with or without one to the
@@ -49,7 +51,11 @@ func (o Owner) References(present []metav1.OwnerReference, withOurs bool) []meta
 		}
 	}
 	if withOurs {
-		references = append(references, *metav1.NewControllerRef(&metav1.ObjectMeta{Name: o.Name, UID: o.UID}, o.GVK))
+		ours := metav1.NewControllerRef(&metav1.ObjectMeta{Name: o.Name, UID: o.UID}, o.GVK)
+		if o.Account != "" {
+			ours.BlockOwnerDeletion = nil // On some clusters that takes a right to the resource, which few accounts have.
+		}
+		references = append(references, *ours)
 	}
 	return references
 }

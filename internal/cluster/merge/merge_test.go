@@ -42,6 +42,8 @@ type mergeCase struct {
 	after, want      string
 	drift, rewritten string
 	isRollback       bool
+	// writer wrote before, if that was not us, and tracked is what it came to own, if defaults made that more.
+	writer, tracked string
 }
 
 var upgrades = []mergeCase{
@@ -80,6 +82,7 @@ var drifts = []mergeCase{
 	{name: "quantities", kind: container, before: "resources: {limits: {cpu: 1000m, memory: 1024Mi}}"},
 	{name: "an unknown field", kind: service, before: "nonsense: 1"},
 	{name: "blanks for the server", kind: service, before: "clusterIP: '', ports: [{port: 80, protocol: TCP, nodePort: 0}]", served: "clusterIP: 10.0.0.1, ports: [{port: 80, protocol: TCP, nodePort: 30001}]"},
+	{name: "a default in a blank that Helm wrote", kind: container, writer: "helm", before: "imagePullPolicy: ''", served: "imagePullPolicy: Always", tracked: "imagePullPolicy: Always"},
 	{name: "an edit", kind: container, before: "image: a", edited: "image: b", want: "image: a", drift: inContainer + "image"},
 	{name: "a false is removed", kind: container, before: "securityContext: {allowPrivilegeEscalation: false}", edited: "securityContext: {}",
 		want: "securityContext: {allowPrivilegeEscalation: false}", drift: inContainer + "securityContext.allowPrivilegeEscalation"},
@@ -158,12 +161,12 @@ func TestOnlyAPatchThatReplacesAListIsConditional(t *testing.T) {
 
 // live has the API server's own field manager track the case's writes.
 func (c mergeCase) live(t *testing.T, builtIn managedfields.TypeConverter) (live *unstructured.Unstructured, managed []byte) {
-	live, converter := stored(c.object(t, c.before)), builtIn
+	converter := builtIn
 	if c.kind == custom {
 		converter = managedfields.NewDeducedTypeConverter()
 	}
-	server := managedfieldstest.NewTestFieldManager(converter, live.GroupVersionKind())
-	must(t, server.Update(live.DeepCopy(), "ours"))
+	server := managedfieldstest.NewTestFieldManager(converter, c.object(t, c.before).GroupVersionKind())
+	must(t, server.Update(stored(c.object(t, cmp.Or(c.tracked, c.before))), cmp.Or(c.writer, "ours")))
 	if c.edited != "" {
 		must(t, server.Update(stored(c.object(t, c.edited)), "kubectl"))
 	}

@@ -152,7 +152,7 @@ func (m *merger) whole(f field) (any, bool) {
 			return m.drifted(f, true)
 		}
 		return f.have, false
-	case f.owners.other() == "" && f.have != nil && isZero(f.want) && f.want != false:
+	case !f.owners.includeStranger() && f.have != nil && isZero(f.want) && f.want != false:
 		return f.have, false // The server has filled in a default.
 	case f.owners.areOurs() && f.path != replicas:
 		m.result.Rewritten = append(m.result.Rewritten, f.difference(false))

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +20,7 @@ const pageSize = 500
 type listWatch struct {
 	source Source
 	query  Query
+	stream *Stream
 	first  chan error
 	once   sync.Once
 }
@@ -38,19 +41,21 @@ func (l *listWatch) report(ctx context.Context, err error) {
 
 func (l *listWatch) narrow(options metav1.ListOptions) metav1.ListOptions {
 	options.LabelSelector = l.query.Selector.String()
-	if l.query.Name != "" {
-		options.FieldSelector = "metadata.name=" + l.query.Name
-	}
 	return options
 }
 
 // list trims each page as it comes, which bounds the memory of a start.
 func (l *listWatch) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	// A list at version 0 may be stale, and is never paged.
-	options.ResourceVersion, options.Limit = "", pageSize
-	page, err := l.page(ctx, l.narrow(options))
+	if options.ResourceVersion = ""; options.Continue == "" {
+		l.stream.store.beginList()
+	}
+	limited, cancel := context.WithTimeout(ctx, l.source.MaxSilence)
+	defer cancel()
+	page, err := l.page(limited, l.narrow(options))
 	if err != nil {
 		l.report(ctx, err)
+		l.stream.listFailed(ctx, err)
 		return nil, err
 	}
 	accessor, err := meta.ListAccessor(page)
@@ -79,11 +84,22 @@ func (l *listWatch) page(ctx context.Context, options metav1.ListOptions) (runti
 }
 
 func (l *listWatch) watch(ctx context.Context, options metav1.ListOptions) (events watch.Interface, err error) {
-	defer func() { l.report(ctx, err) }()
-	if l.query.Detail == Whole {
-		return l.source.watchWhole(ctx, l.query, l.narrow(options))
+	watching, isTrusted := l.stream.trust.beginWatch(ctx, func() {
+		logr.FromContextOrDiscard(ctx).V(1).Info("A watch has gone silent, so it is renewed", "resource", l.query.Resource.String())
+		l.stream.trust.lose(context.DeadlineExceeded)
+	})
+	switch {
+	case !isTrusted:
+		return nil, apierrors.NewResourceExpired("the last watch failed") // The reflector then lists.
+	case l.query.Detail == Whole:
+		events, err = l.source.watchWhole(watching, l.query, l.narrow(options))
+	default:
+		events, err = l.source.Metadata.Resource(l.query.Resource).Namespace(l.query.Namespace).Watch(watching, l.narrow(options))
 	}
-	return l.source.Metadata.Resource(l.query.Resource).Namespace(l.query.Namespace).Watch(ctx, l.narrow(options))
+	if l.report(ctx, err); err != nil && !apierrors.IsTooManyRequests(err) {
+		l.stream.trust.lose(err)
+	}
+	return events, err
 }
 
 // IsWatchListSemanticsUnSupported makes the reflector list and then watch, so

@@ -103,6 +103,12 @@ func (o *Object) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKi
 // DeepCopyObject returns the object itself, since it never changes.
 func (o *Object) DeepCopyObject() runtime.Object { return o }
 
+// isSameAs goes by more than the resource version, since after a restore of etcd the same one can mean another state.
+func (o *Object) isSameAs(other *Object) bool {
+	return other != nil && o.ResourceVersion == other.ResourceVersion && o.UID == other.UID && o.Generation == other.Generation &&
+		maps.Equal(o.Labels, other.Labels) && maps.Equal(o.Annotations, other.Annotations)
+}
+
 // newer reports whether resource version a is known to be later than b.
 func newer(a, b string) bool {
 	order, err := resourceversion.CompareResourceVersion(a, b)

@@ -50,7 +50,7 @@ func (s Source) NewSet(ctx context.Context, query Query, clusterWide bool, onCha
 }
 
 // Stream returns the stream that covers a resource in a namespace. It is nil
-// if the operator may not watch there; the caller then has to read for itself.
+// if the operator may not watch there; the caller then has to read for itself. A stream that is behind is an error.
 func (s *Set) Stream(resource schema.GroupVersionResource, namespace string) (*Stream, error) {
 	// An operator that serves every namespace may still have its rights only in some.
 	if s.clusterWide && namespace != "" && !s.isOpen(slotKey{resource, namespace}) {
@@ -71,8 +71,14 @@ func (s *Set) stream(key slotKey) (stream *Stream, refusal, err error) {
 	entry := s.slot(key)
 	entry.mu.Lock()
 	defer entry.mu.Unlock()
-	if entry.stream != nil || time.Since(entry.refused) < askAgainAfter {
+	if entry.stream != nil && !entry.stream.isClosed() {
+		if err := entry.stream.Err(); err != nil {
+			return nil, nil, err
+		}
 		return entry.stream, nil, nil
+	}
+	if entry.stream = nil; time.Since(entry.refused) < askAgainAfter {
+		return nil, nil, nil
 	}
 	entry.stream, err = s.open(key.resource, key.namespace)
 	if apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err) {

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -27,7 +29,14 @@ import (
 type Source struct {
 	Dynamic  dynamic.Interface
 	Metadata metadata.Interface
-	rest     rest.Interface
+	// MaxSilence is how long a list or a watch may deliver nothing.
+	MaxSilence time.Duration
+
+	rest   rest.Interface
+	config *rest.Config
+	http   *http.Client
+	// streams holds each *Stream that is open.
+	streams *sync.Map
 }
 
 // NewSource returns a source whose clients share one connection.
@@ -37,7 +46,10 @@ func NewSource(config *rest.Config, httpClient *http.Client) (Source, error) {
 		return Source{}, err
 	}
 	metadataClient, err := metadata.NewForConfigAndClient(config, httpClient)
-	return Source{Dynamic: dynamic.New(client), Metadata: metadataClient, rest: client}, err
+	return Source{
+		Dynamic: dynamic.New(client), Metadata: metadataClient, MaxSilence: MaxSilence,
+		rest: client, config: config, http: httpClient, streams: &sync.Map{},
+	}, err
 }
 
 // Request starts a request to a resource, in a namespace if one is given.

@@ -14,8 +14,8 @@ import (
 // no old object, and a deletion no next one. It must not block.
 type Handler func(old, next *Object)
 
-// store is what the reflector writes to. An object only ever moves forward in
-// it, whether news comes by the watch or with the answer to a request.
+// store is what the reflector writes to. An object only moves forward in it, whether news comes by the
+// watch or with the answer to a request. A list alone can take it back, as a restore of etcd calls for.
 type store struct {
 	query    Query
 	onChange Handler
@@ -25,13 +25,42 @@ type store struct {
 	groups  map[types.NamespacedName]map[string]*Object
 	// version is how far the watch has come; empty before the first list.
 	version string
+	// sinceList holds what answers have brought since a list began. It is nil while none is under way.
+	sinceList map[types.NamespacedName]bool
+	followers map[types.NamespacedName][]*func(*Object)
 }
 
 func newStore(query Query, onChange Handler) *store {
 	return &store{
 		query: query, onChange: onChange,
-		objects: map[types.NamespacedName]*Object{},
-		groups:  map[types.NamespacedName]map[string]*Object{},
+		objects:   map[types.NamespacedName]*Object{},
+		groups:    map[types.NamespacedName]map[string]*Object{},
+		followers: map[types.NamespacedName][]*func(*Object){},
+	}
+}
+
+func (s *store) position() string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.version
+}
+
+func (s *store) beginList() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sinceList = map[types.NamespacedName]bool{}
+}
+
+func (s *store) follow(key types.NamespacedName, handler func(*Object)) (stop func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.followers[key] = append(s.followers[key], &handler)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.followers[key] = slices.DeleteFunc(s.followers[key], func(other *func(*Object)) bool { return other == &handler }); len(s.followers[key]) == 0 {
+			delete(s.followers, key)
+		}
 	}
 }
 
@@ -45,6 +74,9 @@ func (s *store) groupOf(obj *Object) types.NamespacedName {
 
 // set replaces the entry at key, or removes it if obj is nil.
 func (s *store) set(key types.NamespacedName, obj *Object) {
+	for _, handler := range s.followers[key] {
+		(*handler)(obj)
+	}
 	if old := s.objects[key]; old != nil {
 		group := s.groupOf(old)
 		delete(s.objects, key)
@@ -131,7 +163,7 @@ func (s *store) Replace(items []any, version string) error {
 	first := s.version == ""
 	for _, key := range slices.Concat(slices.Collect(maps.Keys(listed)), slices.Collect(maps.Keys(s.objects))) {
 		old, next := s.objects[key], listed[key]
-		if old == next || old != nil && (newer(old.ResourceVersion, version) || next != nil && next.ResourceVersion == old.ResourceVersion) {
+		if old == next || old != nil && (s.sinceList[key] && newer(old.ResourceVersion, version) || old.isSameAs(next)) {
 			continue
 		}
 		s.set(key, next)
@@ -141,7 +173,7 @@ func (s *store) Replace(items []any, version string) error {
 		}
 		changes = append(changes, [2]*Object{old, next})
 	}
-	s.version = version
+	s.version, s.sinceList = version, nil
 	s.mu.Unlock()
 	for _, change := range changes {
 		if !first {

@@ -13,17 +13,20 @@ import (
 // Each step is a verb and a resource version. "put" is the answer to a request; the rest come from the reflector.
 func TestObjectsOnlyMoveForward(t *testing.T) {
 	for steps, want := range map[string]string{
-		"add 2, put 3":                  "3",
-		"put 3, add 2":                  "3",
-		"add 4, put 3":                  "4",
-		"add 2, delete 3, put 2":        "",
-		"add 2, put 4, delete 3":        "4",
-		"put 2, delete 3":               "",
-		"add 2, put 5, list-empty 4":    "5",
-		"add 2, list-empty 4":           "",
-		"add 2, put-unselected 3":       "2",
-		"add 2, put 10, add 9, add 11":  "11",
-		"add opaque, add other, put 99": "other",
+		"add 2, put 3":                      "3",
+		"put 3, add 2":                      "3",
+		"add 4, put 3":                      "4",
+		"add 2, delete 3, put 2":            "",
+		"add 2, put 4, delete 3":            "4",
+		"put 2, delete 3":                   "",
+		"add 2, ask 3, put 5, list-empty 4": "5",
+		"add 2, put 5, ask 3, list-empty 4": "",
+		"add 9, ask 3, list 2":              "2",
+		"add 9, ask 3, list 2, put 3":       "3",
+		"add 2, list-empty 4":               "",
+		"add 2, put-unselected 3":           "2",
+		"add 2, put 10, add 9, add 11":      "11",
+		"add opaque, add other, put 99":     "other",
 	} {
 		heard, announced := 0, 0
 		selected := labels.Set{"group": "g"}
@@ -42,6 +45,10 @@ func TestObjectsOnlyMoveForward(t *testing.T) {
 				err, announced = stream.store.Add(obj), announced+1
 			case "delete":
 				err, announced = stream.store.Delete(obj), announced+1
+			case "ask":
+				stream.store.beginList()
+			case "list":
+				err = stream.store.Replace([]any{obj}, version)
 			case "list-empty":
 				err = stream.store.Replace(nil, version)
 			}

@@ -15,8 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/chart/sandbox"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/discovery"
+	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/resource/desired"
 )
@@ -28,8 +30,10 @@ const Path = "/validate"
 type Validator struct {
 	Watches *watches.File
 	// APIs returns what the cluster serves now.
-	APIs          func() *discovery.Snapshot
-	Lookups       dynamic.Interface
+	APIs func() *discovery.Snapshot
+	// Lookups returns the client that a resource's chart reads the cluster with.
+	Lookups       func(manifest.Owner) dynamic.Interface
+	Renderers     *sandbox.Pool
 	HomeNamespace string
 }
 
@@ -57,13 +61,13 @@ func (v Validator) Handle(ctx context.Context, req admission.Request) admission.
 	if !watch.Selector.Matches(labels.Set(resource.GetLabels())) {
 		return admission.Allowed("")
 	}
-	previewer := release.Previewer{APIs: v.APIs(), Lookups: v.Lookups}
+	// A control that cannot be read is for status to report.
+	resolved, _ := desired.Resolver{Watch: watch, HomeNamespace: v.HomeNamespace, Renderers: v.Renderers}.ResolveObject(&resource)
+	previewer := release.Previewer{APIs: v.APIs(), Lookups: v.Lookups(resolved.Identity)}
 	if _, isDeployed, _ := unstructured.NestedFieldNoCopy(old.Object, "status", "deployedRelease"); isDeployed {
 		revision, _, _ := unstructured.NestedInt64(old.Object, "status", "deployedRelease", "revision")
 		previewer.Latest = max(int(revision), 1)
 	}
-	// A control that cannot be read is for status to report.
-	resolved, _ := desired.Resolver{Watch: watch, HomeNamespace: v.HomeNamespace}.ResolveObject(&resource)
 	return judge(ctx, previewer, resolved, watch.CRDs)
 }
 
@@ -72,6 +76,8 @@ func judge(ctx context.Context, previewer release.Previewer, resolved release.De
 	switch {
 	case err == nil:
 		return admission.Allowed("")
+	case status.ProblemOf(err).Reason == status.RenderLimitExceeded:
+		return admission.Denied(string(status.RenderLimitExceeded) + ": " + err.Error())
 	case preview.LookupFailed:
 		return admission.Allowed("").WithWarnings("not checked against the chart, because one of its lookups failed")
 	case crds != watches.Skip && awaitsCRDs(resolved, previewer.APIs):

@@ -13,13 +13,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/dynamic/fake"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"example.com/webapp-operator/internal/chart"
+	"example.com/webapp-operator/internal/chart/sandbox"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/discovery"
+	"example.com/webapp-operator/internal/cluster/manifest"
 )
 
 var thing = schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Thing"}
@@ -35,9 +38,12 @@ func newValidator(t *testing.T) Validator {
 	ours, _ := labels.Parse("!shard")
 	apis := discovery.NewSnapshot(version.Info{}, []*metav1.APIResourceList{{GroupVersion: "v1", APIResources: []metav1.APIResource{{Name: "secrets", Kind: "Secret", Namespaced: true}}}})
 	return Validator{
-		Watches: &watches.File{Watches: []*watches.Watch{{GVK: thing, Chart: source, Selector: ours}}},
+		Watches: &watches.File{Watches: []*watches.Watch{{GVK: thing, Chart: source, Selector: ours, RenderLimits: sandbox.DefaultLimits}}},
 		APIs:    func() *discovery.Snapshot { return apis },
-		Lookups: fake.NewSimpleDynamicClient(scheme.Scheme, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "db"}, Data: map[string][]byte{"key": []byte("hunter22")}}),
+		Lookups: func(manifest.Owner) dynamic.Interface {
+			return fake.NewSimpleDynamicClient(scheme.Scheme, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "db"}, Data: map[string][]byte{"key": []byte("hunter22")}})
+		},
+		Renderers: sandbox.NewPool(),
 	}
 }
 
@@ -58,6 +64,7 @@ func TestHandle(t *testing.T) {
 		object, old      runtime.RawExtension
 		refusal, warning string
 	}{
+		"a render past a limit":      {object: resource(looks+"{{ repeat 1000000000 `a` }}", "", ""), refusal: "RenderLimitExceeded: Rendering the chart with these values exceeded the memory limit"},
 		"a good spec":                {object: resource("", "", "")},
 		"a bad one":                  {object: resource(refuses, "", ""), refusal: "no good"},
 		"an object rendered twice":   {object: resource(twice, "", ""), refusal: "rendered twice"},

@@ -79,7 +79,7 @@ func (r *Runner) awaitCompletion(ctx context.Context, s step, start *mirror.Obje
 		isOver := func(live *mirror.Object) bool {
 			return live == nil || live.UID != start.UID || ProgressOf(live, 0).Finished
 		}
-		switch live, err := r.await(limited, ref, isOver); {
+		switch live, err := r.await(limited, ref, start, isOver); {
 		case ctx.Err() != nil || err != nil && limited.Err() == nil:
 			return errors.Join(err, ctx.Err())
 		case err != nil:

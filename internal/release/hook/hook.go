@@ -85,13 +85,7 @@ func PhaseOf(action record.Action, event record.Event) string {
 
 // nameOf names a template's only Job by the template, since the Job's own name may differ with each render.
 func nameOf(obj manifest.Object, revision *record.Revision) string {
-	jobs := 0
-	for _, other := range revision.HookObjects() {
-		if other.Template == obj.Template && record.RunsToCompletion(other.Ref) {
-			jobs++
-		}
-	}
-	if jobs == 1 && record.RunsToCompletion(obj.Ref) {
+	if record.RunsToCompletion(obj.Ref) && revision.JobsIn(obj.Template) == 1 {
 		return obj.Template
 	}
 	return obj.Kind + "/" + obj.Namespace + "/" + cmp.Or(obj.Name, digest.Of(obj.JSON))

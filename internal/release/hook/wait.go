@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"example.com/webapp-operator/internal/cluster/child"
@@ -27,25 +26,28 @@ type Waiter struct {
 func (w Waiter) AwaitDeletion(ctx context.Context, ref manifest.Ref, deleted *mirror.Object) error {
 	ref.Name = deleted.Name
 	isGone := func(live *mirror.Object) bool { return live == nil || live.UID != deleted.UID }
-	if live, err := w.Client.Get(ctx, ref); err != nil || isGone(live) {
+	live, err := w.Client.Get(ctx, ref)
+	if err != nil || isGone(live) {
 		return err
 	}
-	if _, err := w.await(ctx, ref, isGone); err != nil {
+	if _, err := w.await(ctx, ref, live, isGone); err != nil {
 		return fmt.Errorf("wait for the deletion of %s: %w", ref, err)
 	}
 	return nil
 }
 
-// await returns the first state of ref that satisfies isOver. Nil is its absence.
-func (w Waiter) await(ctx context.Context, ref manifest.Ref, isOver func(*mirror.Object) bool) (*mirror.Object, error) {
+// await returns the first state of ref that satisfies isOver. Nil is its absence. Known is its state a moment ago.
+// It follows the mirror that all hooks share, so that no wait needs a watch of its own.
+func (w Waiter) await(ctx context.Context, ref manifest.Ref, known *mirror.Object, isOver func(*mirror.Object) bool) (*mirror.Object, error) {
 	w.OnWait()
-	resource, err := w.Client.APIs.Snapshot().AnyVersion(ref.GVK())
-	if err != nil {
-		return nil, err
+	stream, _ := w.Client.HookStream(ref)
+	if stream == nil {
+		return w.poll(ctx, ref, isOver)
 	}
+	stream.Put(known)
 	over := make(chan *mirror.Object, 1)
 	// Every state is looked at, since a Job can finish and expire between two glances.
-	consider := func(_, live *mirror.Object) {
+	consider := func(live *mirror.Object) {
 		if isOver(live) {
 			select {
 			case over <- live:
@@ -53,21 +55,19 @@ func (w Waiter) await(ctx context.Context, ref manifest.Ref, isOver func(*mirror
 			}
 		}
 	}
-	stream, err := w.Client.Open(ctx, mirror.Query{Resource: resource.GroupVersionResource, Namespace: ref.Namespace, Name: ref.Name}, consider)
-	if apierrors.IsForbidden(err) {
-		return w.poll(ctx, ref, isOver)
-	}
-	if err != nil {
-		return nil, err
-	}
-	defer stream.Close()
-	consider(nil, stream.Get(ref.Namespace, ref.Name))
+	defer stream.Follow(ref.Namespace, ref.Name, consider)()
+	consider(stream.Get(ref.Namespace, ref.Name))
 	select {
 	case live := <-over:
-		return live, nil
+		if live != nil && live.UID == known.UID {
+			return live, nil
+		}
+	case <-stream.Done():
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	// The mirror also lacks an object that lacks our label.
+	return w.poll(ctx, ref, isOver)
 }
 
 func (w Waiter) poll(ctx context.Context, ref manifest.Ref, isOver func(*mirror.Object) bool) (live *mirror.Object, err error) {

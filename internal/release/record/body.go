@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
@@ -17,6 +18,7 @@ import (
 	helmtime "helm.sh/helm/v3/pkg/time"
 	"k8s.io/apimachinery/pkg/types"
 
+	"example.com/webapp-operator/internal/base/redact"
 	"example.com/webapp-operator/internal/chart"
 )
 
@@ -37,6 +39,8 @@ type Body struct {
 	release *helmrelease.Release
 	// noteCopy is the note that was stored within the body, if there was one.
 	noteCopy *Note
+	// copied is where text holds the data of Secrets that were looked up.
+	copied []redact.Span
 }
 
 // NewBody returns the body of a rendered chart.
@@ -54,7 +58,7 @@ func (b *Body) Copy() *Body {
 	for _, hook := range b.release.Hooks {
 		release.Hooks = append(release.Hooks, new(*hook))
 	}
-	return &Body{release: &release}
+	return &Body{release: &release, copied: b.copied}
 }
 
 // WithoutChart returns a copy that has only the chart's metadata, and no values.
@@ -110,6 +114,32 @@ func (b *Body) HookTexts() []string {
 		texts = append(texts, hook.Manifest)
 	}
 	return texts
+}
+
+func (b *Body) text() string { return b.release.Manifest + strings.Join(b.HookTexts(), "") }
+
+// NoteCopies remembers which of these secrets the manifest and the hooks hold. It reports whether that is news.
+func (b *Body) NoteCopies(lookedUp *redact.Secrets) bool {
+	if len(b.copied) > 0 {
+		return false
+	}
+	b.copied = lookedUp.Find(b.text())
+	return len(b.copied) > 0
+}
+
+// copies returns the secrets that NoteCopies found, and the values that are credentials.
+func (b *Body) copies() []string {
+	found := redact.Credentials(b.release.Config)
+	if len(b.copied) == 0 {
+		return found
+	}
+	text := b.text()
+	for _, span := range b.copied {
+		if 0 <= span[0] && span[0] < span[1] && span[1] <= len(text) {
+			found = append(found, strings.Clone(text[span[0]:span[1]]))
+		}
+	}
+	return found
 }
 
 // HasValues reports whether the revision was made from these encoded values.

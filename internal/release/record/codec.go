@@ -39,19 +39,44 @@ type noteInBody struct {
 	Note     string `json:"note"`
 }
 
+// copiedFile is where a body says which parts of its text are data of Secrets that the chart looked up.
+// Those may have changed by the time that the text is shown. The helm CLI's rollback copies the text and this file together.
+const copiedFile = "myapp.example.com/copied.json"
+
 // encode returns the data of a record. The note may be nil.
 func encode(body *Body, note *Note, limit int) ([]byte, error) {
+	rel := body.release
+	if len(body.copied) > 0 {
+		rel = withFile(rel, copiedFile, body.copied)
+	}
 	if note != nil && (note.Failure != nil || len(note.RanOnce) > 0) {
-		data, _ := json.Marshal(noteInBody{body.release.Version, note.encode()}) // A number and a string always encode.
-		release, source := *body.release, *body.release.Chart
-		source.Files = append(slices.Clip(source.Files), &chart.File{Name: noteFile, Data: data})
-		release.Chart = &source
 		// A record that is nearly full does without the copy.
-		if encoded, err := encodeRelease(&release, limit); err == nil {
+		if encoded, err := encodeRelease(withFile(rel, noteFile, noteInBody{rel.Version, note.encode()}), limit); err == nil {
 			return encoded, nil
 		}
 	}
-	return encodeRelease(body.release, limit)
+	return encodeRelease(rel, limit)
+}
+
+func withFile(rel *helmrelease.Release, name string, content any) *helmrelease.Release {
+	data, _ := json.Marshal(content) // Numbers and strings always encode.
+	rel = new(*rel)
+	rel.Chart = new(*rel.Chart)
+	rel.Chart.Files = append(slices.Clip(rel.Chart.Files), &chart.File{Name: name, Data: data})
+	return rel
+}
+
+// takeFile undoes withFile, and reports whether there was such a file to be read.
+func takeFile(rel *helmrelease.Release, name string, content any) bool {
+	i := slices.IndexFunc(rel.Chart.Files, func(file *chart.File) bool { return file.Name == name })
+	if i < 0 {
+		return false
+	}
+	data := rel.Chart.Files[i].Data
+	if rel.Chart.Files = slices.Delete(rel.Chart.Files, i, i+1); len(rel.Chart.Files) == 0 {
+		rel.Chart.Files = nil
+	}
+	return json.Unmarshal(data, content) == nil
 }
 
 func encodeRelease(rel *helmrelease.Release, limit int) ([]byte, error) {
@@ -101,14 +126,9 @@ func decode(encoded []byte) (*Body, error) {
 		return nil, errors.New("it lacks its status, its chart, a file or a hook")
 	}
 	body := &Body{release: &rel}
-	if i := slices.IndexFunc(rel.Chart.Files, func(file *chart.File) bool { return file.Name == noteFile }); i >= 0 {
-		var stored noteInBody
-		if json.Unmarshal(rel.Chart.Files[i].Data, &stored) == nil && stored.Revision == rel.Version {
-			body.noteCopy = parseNote(stored.Note)
-		}
-		if rel.Chart.Files = slices.Delete(rel.Chart.Files, i, i+1); len(rel.Chart.Files) == 0 {
-			rel.Chart.Files = nil
-		}
+	takeFile(&rel, copiedFile, &body.copied)
+	if stored := new(noteInBody); takeFile(&rel, noteFile, stored) && stored.Revision == rel.Version {
+		body.noteCopy = parseNote(stored.Note)
 	}
 	return body, nil
 }

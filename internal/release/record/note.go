@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart"
@@ -83,6 +85,28 @@ type Note struct {
 	Quota *Quota `json:"quota,omitempty"`
 	// DeleteFailure is why a delete hook holds the uninstall up.
 	DeleteFailure *status.Problem `json:"deleteFailure,omitempty"`
+	// LastHealthy is the revision that was last known to be healthy when the attempt began. Status has it too, but no backup has status.
+	LastHealthy int `json:"lastHealthy,omitempty"`
+
+	Stamp
+}
+
+// Stamp is the part of a note that the store writes.
+type Stamp struct {
+	// Operator wrote the record, for a resource of this Kind.
+	Operator Operator `json:"operator,omitzero"`
+	Kind     string   `json:"kind,omitempty"`
+	// Record is the UID of the record itself, from its second write on. A copy of the record has another.
+	Record types.UID `json:"record,omitempty"`
+	// Salt is that of the digests, if it is not the UID of the present resource but of one before it.
+	Salt string `json:"salt,omitempty"`
+}
+
+// Operator is one installation of the operator, whatever its replicas and its version.
+type Operator struct {
+	Name string `json:"name"`
+	// Selector picks the resources that it serves. It is empty for all.
+	Selector string `json:"selector,omitempty"`
 }
 
 // Quota is a ResourceQuota as it stood when it refused an attempt.

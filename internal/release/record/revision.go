@@ -25,6 +25,9 @@ type Revision struct {
 	Hooks []Hook
 	// Ambiguity is set if the chart rendered one object twice, differently. Objects then holds the first.
 	Ambiguity error
+	// copies is the secret text that its objects may hold outside its own Secrets.
+	copies []string
+	jobs   map[string]int
 }
 
 // Event is when a hook runs.
@@ -88,7 +91,7 @@ func (b *Body) Parse(scope manifest.Scope) (*Revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	revision := &Revision{Number: b.release.Version}
+	revision := &Revision{Number: b.release.Version, copies: b.copies(), jobs: map[string]int{}}
 	revision.Objects, revision.Ambiguity = manifest.Distinct(objects)
 	for i, stored := range b.release.Hooks {
 		if !slices.ContainsFunc(stored.Events, func(event Event) bool { return event != helmrelease.HookTest }) {
@@ -103,11 +106,17 @@ func (b *Body) Parse(scope manifest.Scope) (*Revision, error) {
 		}
 		for j, obj := range hook.Objects {
 			hook.Objects[j].Keep = obj.Keep || outlivesRelease(obj.Ref, hook.Delete.OnSuccess)
+			if RunsToCompletion(obj.Ref) {
+				revision.jobs[obj.Template]++
+			}
 		}
 		revision.Hooks = append(revision.Hooks, hook)
 	}
 	return revision, nil
 }
+
+// JobsIn returns how many hooks of a template are Jobs or Pods.
+func (r *Revision) JobsIn(template string) int { return r.jobs[template] }
 
 // HooksFor returns the hooks of an event in Helm's order: by weight, then by name, then by kind.
 func (r *Revision) HooksFor(event Event) []Hook {
@@ -154,8 +163,11 @@ func (r *Revision) Unreachable(owner manifest.Owner) []manifest.Ref {
 	return refs
 }
 
-// AddSecretsTo marks the data of the revision's Secrets as secret.
+// AddSecretsTo marks as secret the data of the revision's Secrets, what it copied from others, and the credentials among its values.
 func (r *Revision) AddSecretsTo(secrets *redact.Secrets) {
+	for _, text := range r.copies {
+		secrets.Add(text)
+	}
 	for _, obj := range slices.Concat(r.Objects, r.HookObjects()) {
 		if !obj.Is("", "Secret") {
 			continue

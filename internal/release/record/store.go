@@ -20,6 +20,7 @@ import (
 
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/cluster/child"
+	"example.com/webapp-operator/internal/cluster/lookup"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
 )
@@ -39,15 +40,20 @@ type Store struct {
 	secrets corev1client.SecretInterface
 	stream  *mirror.Stream
 	owner   manifest.Owner
+	stamp   Stamp
 	clock   clock.PassiveClock
 	history History
 	bodies  map[int]*Body
 }
 
 // NewStore returns a store that starts from history, and shows its writes in the stream that this came from.
-func NewStore(core corev1client.SecretsGetter, stream *mirror.Stream, owner manifest.Owner, history History, clock clock.PassiveClock) *Store {
+func NewStore(core corev1client.SecretsGetter, stream *mirror.Stream, by Operator, owner manifest.Owner, history History, clock clock.PassiveClock) *Store {
+	stamp := Stamp{Operator: by, Kind: owner.GVK.GroupKind().String()}
+	if salt := history.Salt(owner); salt != string(owner.UID) {
+		stamp.Salt = salt
+	}
 	return &Store{
-		secrets: core.Secrets(owner.Release.Namespace), stream: stream, owner: owner, clock: clock,
+		secrets: core.Secrets(owner.Release.Namespace), stream: stream, owner: owner, stamp: stamp, clock: clock,
 		history: slices.Clone(history), bodies: map[int]*Body{},
 	}
 }
@@ -95,6 +101,12 @@ func (s *Store) Save(ctx context.Context, body *Body, note *Note) error {
 	} else {
 		note = cmp.Or(note, existing.Note, body.noteCopy)
 	}
+	if note != nil {
+		note = new(*note)
+		if note.Stamp = s.stamp; existing != nil {
+			note.Record = existing.UID
+		}
+	}
 	data, err := encode(body, note, limit)
 	if err != nil {
 		return err
@@ -130,6 +142,7 @@ func (s *Store) metadata(rel *helmrelease.Release, note *Note, existing *Record)
 		metadata.UID, metadata.ResourceVersion = existing.UID, existing.ResourceVersion
 		metadata.OwnerReferences, metadata.Finalizers = existing.OwnerReferences, existing.Finalizers
 		maps.Copy(metadata.Annotations, existing.Annotations)
+		delete(metadata.Annotations, annotation.Orphaned)
 	}
 	metadata.OwnerReferences = s.owner.References(metadata.OwnerReferences, !s.owner.Orphan)
 	maps.Copy(metadata.Labels, rel.Labels)
@@ -179,7 +192,10 @@ func (s *Store) Claim(ctx context.Context) error {
 		}
 		err := s.rewrite(ctx, record, record.Status)
 		if errors.Is(err, ErrDamaged) {
-			err = s.claimDamaged(ctx, record)
+			err = s.editMetadata(ctx, record, func(metadata *metav1.ObjectMeta) {
+				metadata.OwnerReferences = s.owner.References(metadata.OwnerReferences, !s.owner.Orphan)
+				metav1.SetMetaDataLabel(metadata, annotation.OwnerLabel, string(s.owner.UID))
+			})
 		}
 		if err != nil {
 			return err
@@ -188,12 +204,16 @@ func (s *Store) Claim(ctx context.Context) error {
 	return nil
 }
 
-// claimDamaged changes only the metadata of a record whose body cannot be read.
-func (s *Store) claimDamaged(ctx context.Context, record *Record) error {
+// MarkOrphaned notes on the latest record that the release has outlived its resource.
+func (s *Store) MarkOrphaned(ctx context.Context) error {
+	return s.editMetadata(ctx, s.history.Latest(), func(metadata *metav1.ObjectMeta) { metav1.SetMetaDataAnnotation(metadata, annotation.Orphaned, "true") })
+}
+
+// editMetadata leaves the body as it is, and so works on one that cannot be read.
+func (s *Store) editMetadata(ctx context.Context, record *Record, edit func(*metav1.ObjectMeta)) error {
 	secret, err := s.secrets.Get(ctx, record.Name, metav1.GetOptions{})
 	if err == nil {
-		secret.OwnerReferences = s.owner.References(secret.OwnerReferences, !s.owner.Orphan)
-		metav1.SetMetaDataLabel(&secret.ObjectMeta, annotation.OwnerLabel, string(s.owner.UID))
+		edit(&secret.ObjectMeta)
 		secret, err = s.secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: child.FieldManager})
 	}
 	if err != nil {
@@ -230,21 +250,21 @@ func (s *Store) failed(verb string, revision int, err error) error {
 	return fmt.Errorf("%s the record of revision %d: %w", verb, revision, err)
 }
 
-// ReadDeployed returns the body of a release's deployed revision, or nil, for a caller that has no mirror.
-func ReadDeployed(ctx context.Context, core corev1client.SecretsGetter, name types.NamespacedName) (newest *Body, err error) {
+// ReadDeployed returns the body of a release's deployed revision, or nil, and what that looked up, for a caller that has no mirror.
+func ReadDeployed(ctx context.Context, core corev1client.SecretsGetter, name types.NamespacedName) (newest *Body, reads []lookup.Read, err error) {
 	selector := labels.Set{ownerLabel: "helm", NameLabel: name.Name, statusLabel: Deployed.String()}
 	secrets, err := core.Secrets(name.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
 	if err != nil {
-		return nil, fmt.Errorf("read the release: %w", err)
+		return nil, nil, fmt.Errorf("read the release: %w", err)
 	}
 	for _, secret := range secrets.Items {
 		body, err := decode(secret.Data["release"])
 		if err != nil {
-			return nil, fmt.Errorf("%w: Secret %s: %w", ErrDamaged, secret.Name, err)
+			return nil, nil, fmt.Errorf("%w: Secret %s: %w", ErrDamaged, secret.Name, err)
 		}
 		if newest == nil || body.release.Version > newest.release.Version {
-			newest = body
+			newest, reads = body, cmp.Or(parseNote(secret.Annotations[annotation.Note]), &Note{}).Reads
 		}
 	}
-	return newest, nil
+	return newest, reads, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -16,6 +17,7 @@ import (
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/lookup"
+	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/metrics"
@@ -41,6 +43,7 @@ type actor struct {
 	events     events
 	metrics    metrics.Kind
 	wake       func(types.NamespacedName)
+	inFlight   *inFlight
 }
 
 // runningStep is a step on a goroutine of its own, so that it can give its worker back. A resource has at most one.
@@ -54,6 +57,7 @@ type runningStep struct {
 	apis              *discovery.Snapshot
 	started           time.Time
 	cancel            context.CancelFunc
+	rendering         atomic.Bool
 
 	// result is set before done is closed.
 	result release.Result
@@ -131,6 +135,8 @@ func (a *actor) workOf(s subject, seen *observed, d plan.Decision) (record.Actio
 		return "", func(ctx context.Context, req release.Request) release.Result {
 			return releases.Adopt(ctx, req, shown != nil && shown.Name == req.Identity.Release.Name)
 		}
+	case plan.Resume:
+		return "", releases.Resume
 	case plan.Amend:
 		return "", func(ctx context.Context, req release.Request) release.Result {
 			return releases.Amend(ctx, req, seen.amended)
@@ -165,6 +171,7 @@ func (a *actor) deletionOf(s subject, shown *status.Release) release.Deletion {
 // launch starts a step, and stays with it for as long as that is worth a worker.
 func (a *actor) launch(ctx context.Context, s subject, run *runningStep, req release.Request, do work) error {
 	key, waiting := keyOf(s.resource), make(chan struct{}, 1)
+	req.Rendering = &run.rendering
 	req.OnWait = func() {
 		select {
 		case waiting <- struct{}{}:
@@ -174,8 +181,10 @@ func (a *actor) launch(ctx context.Context, s subject, run *runningStep, req rel
 	var stepCtx context.Context
 	stepCtx, run.cancel = context.WithCancel(logr.NewContext(a.lifetime, logr.FromContextOrDiscard(ctx)))
 	run.done, s.cache.running = make(chan struct{}), run
+	a.inFlight.add(key.Namespace, 1)
 	go func() {
 		defer a.wake(key)
+		defer a.inFlight.add(key.Namespace, -1)
 		defer close(run.done)
 		defer run.cancel()
 		run.result.Err = release.Recovering(stepCtx, func() error {
@@ -222,10 +231,17 @@ func (a *actor) collect(ctx context.Context, s subject) error {
 func (a *actor) conclude(ctx context.Context, s subject, run *runningStep) error {
 	c, result, now := s.cache, run.result, a.clock.Now()
 	for _, notice := range result.Notices {
-		a.events.warn(s.resource, notice.Reason, notice.Message)
+		a.events.warn(s, notice.Reason, notice.Message)
+		if s.resource.DeletionTimestamp != nil {
+			// A namespace that is being deleted takes no event.
+			logr.FromContextOrDiscard(ctx).Info("The deletion is incomplete", "reason", notice.Reason, "message", notice.Message)
+		}
 	}
 	if errors.Is(result.Err, context.Canceled) {
 		return nil
+	}
+	if errors.Is(result.Err, mirror.ErrBehind) {
+		return result.Err
 	}
 	if errors.Is(result.Err, record.ErrStale) && c.staleTries < maxStaleTries {
 		c.staleTries++
@@ -253,13 +269,16 @@ func (a *actor) conclude(ctx context.Context, s subject, run *runningStep) error
 	for _, cached := range c.children {
 		cached.hasRead = cached.hasRead && run.step != plan.Disown && run.step != plan.Uninstall
 	}
+	if result.Reloaded != nil {
+		c.setDeployed(result.Reloaded, a.watch.StatusManifest)
+	}
 	if result.Deployed != nil {
 		c.setDeployed(result.Deployed, a.watch.StatusManifest)
 		if run.action == record.Rollback {
 			a.metrics.RolledBack()
 		}
 		logr.FromContextOrDiscard(ctx).Info("Deployed a revision", "action", run.action, "revision", result.Deployed.Number)
-		a.events.deployed(s.resource, run, result.Deployed.Revision)
+		a.events.deployed(s, run, result.Deployed.Revision)
 	}
 	return nil
 }

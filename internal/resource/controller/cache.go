@@ -7,38 +7,24 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"example.com/webapp-operator/internal/base/annotation"
-	"example.com/webapp-operator/internal/base/digest"
 	"example.com/webapp-operator/internal/base/redact"
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/lookup"
 	"example.com/webapp-operator/internal/cluster/manifest"
-	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/desired"
 	"example.com/webapp-operator/internal/resource/plan"
 )
 
-// subject is one resource, as one round of a pass has it.
-type subject struct {
-	resource *mirror.Object
-	stream   resourceStream
-	desired  release.Desired
-	// refusal is why the operator will not work on it.
-	refusal *status.Problem
-	// fingerprint is a digest of the inputs and the controls. What failed under another is tried again at once.
-	fingerprint string
-	cache       *cache
-	now         time.Time
-}
-
 // cache is what this process keeps of one resource between passes. Only the worker that holds the resource
 // touches it. Losing it costs requests and hastens retries, but changes no outcome: what does is in the cluster.
 type cache struct {
 	uid types.UID
+	// fingerprint is the subject's, as of the last pass.
+	fingerprint string
 
 	values  desired.Memo
 	lookups lookup.Memo
@@ -52,7 +38,7 @@ type cache struct {
 	// spare stands in for its record in an uninstall.
 	spare    *record.Body
 	children map[manifest.ID]*childCache
-	hookPods podCache
+	hookPods hookPods
 	// inventoryChecked is the record for which the inventory's other entries were last looked for.
 	inventoryChecked types.UID
 	// lastHealthy is ahead of status.lastHealthyRevision until that is written.
@@ -70,6 +56,7 @@ type cache struct {
 	uninstalled bool
 
 	written writtenStatus
+	rival   rivalCache
 }
 
 // retry is a step that failed, and what it failed with. A change in any of that ends the wait.
@@ -90,6 +77,15 @@ func (c *cache) keepRetriesOf(wanted []plan.Step) {
 	maps.DeleteFunc(c.retries, func(step plan.Step, _ retry) bool { return !slices.Contains(wanted, step) })
 }
 
+// secrets returns what the revision that serves holds of Secret data. That is all in its record, and so the same after a restart.
+func (c *cache) secrets() *redact.Secrets {
+	secrets := &redact.Secrets{}
+	if c.deployed != nil {
+		c.deployed.AddSecretsTo(secrets)
+	}
+	return secrets
+}
+
 // setDeployed replaces the revision that serves, which may be nil. It keeps only the pod watches of children that the new one has too.
 func (c *cache) setDeployed(loaded *release.Loaded, showManifest bool) {
 	old := c.children
@@ -97,58 +93,19 @@ func (c *cache) setDeployed(loaded *release.Loaded, showManifest bool) {
 	if loaded != nil {
 		c.deployed, c.spare, c.children = loaded.Revision, loaded.ForUninstall, make(map[manifest.ID]*childCache, len(loaded.Objects))
 		for _, obj := range loaded.Objects {
-			child := &childCache{}
+			cached := &childCache{}
 			if before := old[obj.ID()]; before != nil {
-				child.pods, before.pods = before.pods, podCache{}
+				cached.pods, before.pods = before.pods, podCache{}
 			}
-			c.children[obj.ID()] = child
+			c.children[obj.ID()] = cached
 		}
 		if c.manifest.tooLarge = showManifest && len(loaded.Manifest) > maxResourceBytes; showManifest && !c.manifest.tooLarge {
-			// It knows only the release's own Secrets, so that it comes out the same after a restart.
-			c.manifest.set(new(redact.Secrets).Manifest(loaded.Manifest))
+			c.manifest.set(c.secrets().Manifest(loaded.Manifest))
 		}
 	}
-	for _, child := range old {
-		child.pods.stop()
+	for _, cached := range old {
+		cached.pods.stop()
 	}
-}
-
-// subjectOf resolves a resource. Its cache starts afresh for a new resource of the same name.
-func (r *Reconciler) subjectOf(resource *mirror.Object, stream resourceStream) subject {
-	s := subject{resource: resource, stream: stream, now: r.Clock.Now()}
-	key := keyOf(resource)
-	if entry, found := r.caches.Load(key); found && entry.(*cache).uid == resource.UID {
-		s.cache = entry.(*cache)
-	} else {
-		r.forget(key)
-		s.cache = &cache{uid: resource.UID, lookups: lookup.Memo{}, retries: map[plan.Step]retry{}, polled: s.now}
-		r.metrics.Seen(resource)
-		r.caches.Store(key, s.cache)
-	}
-	s.cache.readStatus(resource)
-
-	var err error
-	if s.desired, err = r.resolver.Resolve(resource, &s.cache.values); err != nil {
-		s.refusal = status.Failing(status.InvalidAnnotation, "%s", err)
-	} else if r.isProtected(resource.Namespace) {
-		s.refusal = status.Failing(status.ProtectedNamespace,
-			"The operator runs in namespace %s, where a pod could use its ServiceAccount. Use another namespace", resource.Namespace)
-	}
-	parts := []string{s.desired.Values.WithChart}
-	if s.desired.Values.Err != nil {
-		parts[0] = s.desired.Values.Err.Error()
-	}
-	for _, name := range slices.Sorted(maps.Keys(resource.Annotations)) {
-		if annotation.IsControl(name) {
-			parts = append(parts, name, resource.Annotations[name])
-		}
-	}
-	s.fingerprint = digest.Of(parts...)
-	return s
-}
-
-func (r *Reconciler) isProtected(namespace string) bool {
-	return r.watch.ProtectOwnNamespace && namespace != "" && namespace == r.OwnNamespace && !slices.Equal(r.Namespaces, []string{namespace})
 }
 
 // forget stops all work on a resource that was deleted or has left this operator's shard.
@@ -162,7 +119,6 @@ func (r *Reconciler) forget(key types.NamespacedName) {
 		c.running.cancel()
 	}
 	c.setDeployed(nil, false)
-	c.hookPods.stop()
 	r.triggers.subscriptions.set(key, nil)
 	r.metrics.Gone(key, c.written.phase)
 }

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -15,7 +16,6 @@ import (
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart/watches"
-	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/merge"
 	"example.com/webapp-operator/internal/cluster/mirror"
@@ -31,7 +31,6 @@ const configSettle = 5 * time.Second
 
 // childObserver judges the health and the drift of the deployed revision's objects.
 type childObserver struct {
-	client         child.Client
 	ignore         []watches.DriftIgnore
 	hookTimeout    time.Duration
 	storageClasses *mirror.Set
@@ -70,7 +69,7 @@ type judgedFrom struct {
 }
 
 func (o *childObserver) releaseOf(s subject, history record.History) drift.Release {
-	deployed := drift.Release{Client: o.client, Owner: s.desired.Identity, Objects: s.cache.deployed.Objects, Ignore: o.ignore}
+	deployed := drift.Release{Client: s.children, Owner: s.desired.Identity, Objects: s.cache.deployed.Objects, Ignore: o.ignore}
 	for _, stored := range history {
 		if stored.Note != nil && stored.Revision >= s.cache.deployed.Number {
 			deployed.Expiring = append(deployed.Expiring, stored.Note.Expiring...)
@@ -125,7 +124,7 @@ func (o *childObserver) referencedHooks(s subject) (refs []manifest.Ref) {
 		if !obj.Keep || s.cache.children[obj.ID()] != nil {
 			continue
 		}
-		if live, _ := o.client.Mirrored(obj.Ref); live != nil && s.desired.Identity.IsReferencedBy(live) {
+		if live, _ := s.children.Mirrored(obj.Ref); live != nil && s.desired.Identity.IsReferencedBy(live) {
 			refs = append(refs, obj.Ref)
 		}
 	}
@@ -141,7 +140,7 @@ func (c *childCache) runsOtherPods() bool {
 }
 
 func (o *childObserver) observeDrift(deployed drift.Release, obj manifest.Object, cached *childCache, seen *observed) {
-	if len(cached.finding.Drift) == 0 || cached.retry.isOvertakenBy(o.client.APIs.Snapshot()) {
+	if len(cached.finding.Drift) == 0 || cached.retry.isOvertakenBy(deployed.Client.APIs.Snapshot()) {
 		cached.retry = retry{}
 	}
 	if len(cached.finding.Drift) > 0 || cached.repairs.IsLoop() {
@@ -163,6 +162,12 @@ func (o *childObserver) refresh(ctx context.Context, deployed drift.Release, obj
 		err := o.judge(ctx, deployed, obj, cached, seen)
 		if err == nil {
 			cached.unread = plan.Retry{}
+			return
+		}
+		if errors.Is(err, mirror.ErrBehind) {
+			cached.judged, cached.finding, cached.health.Problem = judgedFrom{}, drift.Finding{}, nil
+			seen.isUnsure, seen.Children.Unread = true, status.Waiting(status.Progressing, "%s: %s", obj, err)
+			seen.timer.Await(seen.timer.Now.Add(relistPoll))
 			return
 		}
 		cached.unread = cached.unread.After(status.ProblemOf(err), seen.timer.Now)
@@ -214,7 +219,7 @@ func (o *childObserver) bindsLate(name string) bool {
 
 // liveChild returns a child from the mirror or, if it is not there to be had, as it was last read.
 func (o *childObserver) liveChild(ctx context.Context, deployed drift.Release, ref manifest.Ref, cached *childCache, seen *observed) (*mirror.Object, error) {
-	stream, err := o.client.Stream(ref)
+	stream, err := deployed.Client.Stream(ref)
 	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -224,14 +229,14 @@ func (o *childObserver) liveChild(ctx context.Context, deployed drift.Release, r
 	if stream != nil {
 		// Without our label a child is not mirrored, and repair has not or may not put it back.
 		unlabelled := cached.read != nil && cached.read.Labels[annotation.ChartLabel] != deployed.Owner.Chart || deployed.Ignores(ref)
-		if live := stream.Get(ref.Namespace, ref.Name); live != nil || !unlabelled {
+		if live := stream.Get(ref.Namespace, ref.Name); (live != nil || !unlabelled) && deployed.Client.MayBelieve(live) {
 			cached.read, cached.hasRead = nil, false
 			return live, nil
 		}
 	}
 	seen.timer.Await(seen.nextPoll)
 	if seen.isPollDue || !cached.hasRead {
-		if cached.read, err = o.client.Get(ctx, ref); err != nil {
+		if cached.read, err = deployed.Client.Get(ctx, ref); err != nil {
 			return nil, err
 		}
 		cached.hasRead = true

@@ -9,7 +9,6 @@ package controller
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -23,22 +22,22 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/chart/crd"
+	"example.com/webapp-operator/internal/chart/sandbox"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/discovery"
-	"example.com/webapp-operator/internal/cluster/lookup"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/desired"
 	"example.com/webapp-operator/internal/resource/metrics"
+	"example.com/webapp-operator/internal/resource/queue"
 )
 
 // Cluster is the clients that all controllers share.
@@ -49,6 +48,8 @@ type Cluster struct {
 	CRDs   *crd.Installer
 	Events eventrecord.EventRecorder
 	Clock  clock.Clock
+	// Renderers is the processes that run templates.
+	Renderers *sandbox.Pool
 }
 
 // Options is what flags and the environment decide.
@@ -57,6 +58,8 @@ type Options struct {
 	Namespaces []string
 	// OwnNamespace is empty when the operator runs outside the cluster.
 	OwnNamespace string
+	// Lease is the namespace and name of the election's, if there is one.
+	Lease string
 	// Period and Workers apply unless the watch has its own.
 	Period                 time.Duration
 	Workers                int
@@ -79,6 +82,7 @@ type Reconciler struct {
 
 	// These are set when the controller starts, which is once it leads.
 	resources *resources
+	children  child.Client
 	triggers  *triggers
 	observer  *observer
 	actor     *actor
@@ -89,7 +93,7 @@ func newReconciler(cluster Cluster, options Options, watch *watches.Watch, log l
 	return &Reconciler{
 		Cluster: cluster, Options: options, watch: watch, log: log, metrics: metrics.For(watch.GVK),
 		resolver: desired.Resolver{
-			Watch: watch, HomeNamespace: options.HomeNamespace(),
+			Watch: watch, HomeNamespace: options.HomeNamespace(), Renderers: cluster.Renderers,
 			Defaults: annotation.Controls{ProgressDeadline: watch.ProgressDeadline, Period: cmp.Or(watch.Period, options.Period)},
 		},
 	}
@@ -99,29 +103,31 @@ func newReconciler(cluster Cluster, options Options, watch *watches.Watch, log l
 func Add(mgr manager.Manager, cluster Cluster, options Options, watch *watches.Watch) error {
 	name := strings.ToLower(watch.GVK.Kind) + "-controller"
 	r := newReconciler(cluster, options, watch, mgr.GetLogger().WithValues("controller", name))
+	workers := cmp.Or(watch.Workers, options.Workers)
+	var turns *queue.Queue
 	c, err := controller.New(name, mgr, controller.Options{
 		Reconciler:              r,
-		MaxConcurrentReconciles: cmp.Or(watch.Workers, options.Workers),
+		MaxConcurrentReconciles: workers + queue.SpareWorkers,
 		RateLimiter:             failedPasses{workqueue.DefaultTypedItemBasedRateLimiter[reconcile.Request]()},
-		UsePriorityQueue:        new(true),
 		SkipNameValidation:      new(true), // Two groups may have a kind of the same name.
+		NewQueue: func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+			turns = queue.New(name, workers)
+			delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[reconcile.Request]{Name: name, Queue: turns})
+			return workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[reconcile.Request]{DelayingQueue: delaying})
+		},
 	})
 	if err != nil {
 		return err
 	}
-	return c.Watch(source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		prioritised, ok := queue.(priorityqueue.PriorityQueue[reconcile.Request])
-		if !ok {
-			return fmt.Errorf("the controller's queue is a %T, which has no priorities", queue)
-		}
-		r.start(logr.NewContext(ctx, r.log), prioritised)
+	return c.Watch(source.Func(func(ctx context.Context, _ workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		r.start(logr.NewContext(ctx, r.log), turns)
 		return nil
 	}))
 }
 
 // start wires the parts of a pass together. Their streams and steps last until ctx ends.
-func (r *Reconciler) start(ctx context.Context, queue priorityqueue.PriorityQueue[reconcile.Request]) {
-	watch, t := r.watch, &triggers{queue: queue, apis: r.APIs, gvk: r.watch.GVK}
+func (r *Reconciler) start(ctx context.Context, turns *queue.Queue) {
+	watch, t := r.watch, &triggers{queue: turns, apis: r.APIs, gvk: r.watch.GVK}
 	r.triggers = t
 	r.resources = &resources{
 		source: r.Source, apis: r.APIs, gvk: watch.GVK, selector: watch.Selector, namespaces: r.Namespaces,
@@ -134,17 +140,23 @@ func (r *Reconciler) start(ctx context.Context, queue priorityqueue.PriorityQueu
 	children := child.Client{Source: r.Source, APIs: r.APIs, AutoscalersIn: func(namespace string) ([]*mirror.Object, error) {
 		return autoscalers.List(child.Autoscalers, namespace)
 	}}
+	ofChart := mirror.Query{Selector: labels.Set{annotation.ChartLabel: watch.Chart.Name()}.AsSelector(), ManagedFields: true}
 	if watch.WatchChildren {
-		ofChart := labels.Set{annotation.ChartLabel: watch.Chart.Name()}.AsSelector()
-		children.Children = newSet(mirror.Query{Selector: ofChart, ManagedFields: true}, t.childChanged)
+		children.Children = newSet(ofChart, t.childChanged)
+		children.Hooks = children.Children
+	} else {
+		children.Hooks = newSet(ofChart, func(schema.GroupResource, *mirror.Object, *mirror.Object) {})
 	}
+	children.Accounts = newSet(mirror.Query{Detail: mirror.Version}, t.lookupChanged)
+	r.children = children
+	self, steps := operatorOf(r.Options, watch), &inFlight{}
 	releases := &release.Client{
 		Children: children, Core: r.Core, CRDs: r.CRDs, Clock: r.Clock, Records: newSet(record.Query(), t.recordChanged),
-		CRDPolicy: watch.CRDs, HookTimeout: watch.HookTimeout, MaxHistory: watch.MaxHistory,
+		Operator: self, CRDPolicy: watch.CRDs, HookTimeout: watch.HookTimeout, MaxHistory: watch.MaxHistory,
 	}
 	childObserver := &childObserver{
-		client: children, ignore: watch.DriftIgnore, hookTimeout: watch.HookTimeout, surroundings: &t.surroundings,
-		pods: &podObserver{lifetime: ctx, client: children, wake: t.wake},
+		ignore: watch.DriftIgnore, hookTimeout: watch.HookTimeout, surroundings: &t.surroundings,
+		pods: &podObserver{lifetime: ctx, source: r.Source, core: r.Core, wake: t.wake},
 		storageClasses: newSet(mirror.Query{}, func(schema.GroupResource, *mirror.Object, *mirror.Object) {
 			t.surroundings.Add(1)
 			r.resources.enqueueAll()
@@ -153,15 +165,15 @@ func (r *Reconciler) start(ctx context.Context, queue priorityqueue.PriorityQueu
 	events := events{recorder: r.Events, watch: watch, hideOverrides: r.SuppressOverrideValues}
 
 	r.observer = &observer{
-		watch: watch, apis: r.APIs, releases: releases, children: childObserver, subscriptions: &t.subscriptions,
-		lookups: lookup.Tracker{Client: r.Source.Dynamic, Versions: newSet(mirror.Query{Detail: mirror.Version}, t.lookupChanged)},
+		watch: watch, apis: r.APIs, releases: releases, children: childObserver, subscriptions: &t.subscriptions, inFlight: steps,
+		lookedUp: newSet(mirror.Query{Detail: mirror.Version}, t.lookupChanged),
 	}
 	r.actor = &actor{
-		lifetime: ctx, watch: watch, clock: r.Clock, releases: releases, events: events, metrics: r.metrics, wake: t.wake,
-		finalizers: finalizers{policy: watch.Finalizer, resources: r.resources, children: children},
+		lifetime: ctx, watch: watch, clock: r.Clock, releases: releases, events: events, metrics: r.metrics, wake: t.wake, inFlight: steps,
+		finalizers: finalizers{policy: watch.Finalizer, resources: r.resources},
 		repairer:   repairer{children: childObserver, releases: releases, clock: r.Clock, events: events, metrics: r.metrics},
 	}
-	r.reporter = reporter{children: children, events: events, metrics: r.metrics}
+	r.reporter = reporter{self: self, events: events, metrics: r.metrics}
 	r.APIs.OnChange(r.resources.enqueueAll)
 	go r.resources.watch(ctx)
 }

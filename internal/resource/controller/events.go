@@ -12,8 +12,8 @@ import (
 	"example.com/webapp-operator/internal/base/redact"
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart/watches"
-	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release/record"
+	"example.com/webapp-operator/internal/resource/plan"
 )
 
 // events makes the events of one watch. They mark changes of state, so a retry makes none.
@@ -23,19 +23,20 @@ type events struct {
 	hideOverrides bool
 }
 
-func (e events) tell(resource *mirror.Object, reason, message string) {
-	e.record(resource, corev1.EventTypeNormal, reason, message)
+func (e events) tell(s subject, reason, message string) {
+	e.record(s, corev1.EventTypeNormal, reason, message)
 }
 
-func (e events) warn(resource *mirror.Object, reason, message string) {
-	e.record(resource, corev1.EventTypeWarning, reason, message)
+func (e events) warn(s subject, reason, message string) {
+	e.record(s, corev1.EventTypeWarning, reason, message)
 }
 
-func (e events) record(resource *mirror.Object, eventType, reason, message string) {
+// record is the one way out for events, and masks whatever their source has let through.
+func (e events) record(s subject, eventType, reason, message string) {
 	e.recorder.Event(&corev1.ObjectReference{
 		APIVersion: e.watch.GVK.GroupVersion().String(), Kind: e.watch.GVK.Kind,
-		Namespace: resource.Namespace, Name: resource.Name, UID: resource.UID,
-	}, eventType, reason, message)
+		Namespace: s.resource.Namespace, Name: s.resource.Name, UID: s.resource.UID,
+	}, eventType, reason, s.cache.secrets().LongText(message))
 }
 
 // routine lists the reasons that every rollout passes through, or that have an event of their own.
@@ -45,43 +46,45 @@ var routine = []status.Reason{"", status.Healthy, status.Progressing, status.Uni
 var harmless = []status.Reason{status.HookRunning, status.Paused, status.Stopped, status.ReleaseBusy}
 
 // statusChanged makes an event when the reason of Ready changes, unless that is only a retry going through the same reasons again.
-func (e events) statusChanged(resource *mirror.Object, before, next status.Status, isRetry bool) {
+func (e events) statusChanged(s subject, before, next status.Status, isRetry bool) {
 	ready := next.Ready()
 	was, is := status.Reason(before.Ready().Reason), status.Reason(ready.Reason)
 	switch {
 	case was == is, isRetry && (is == status.HookRunning || is == status.ReleaseFailed):
 	case is == status.Healthy && !slices.Contains(routine, was), slices.Contains(harmless, is):
-		e.tell(resource, ready.Reason, ready.Message)
+		e.tell(s, ready.Reason, ready.Message)
 	case !slices.Contains(routine, is):
-		e.warn(resource, ready.Reason, ready.Message)
+		e.warn(s, ready.Reason, ready.Message)
+	}
+	if contest, message := contestIn(next); contest.Question == plan.Answered && !meta.IsStatusConditionTrue(before.Conditions, status.ConditionContested) {
+		e.warn(s, status.ConditionContested, message)
 	}
 	if drifted := meta.FindStatusCondition(next.Conditions, status.ConditionDrifted); drifted != nil && !meta.IsStatusConditionTrue(before.Conditions, drifted.Type) {
-		e.warn(resource, drifted.Type, drifted.Message)
+		e.warn(s, drifted.Type, drifted.Message)
 	}
 }
 
-func (e events) deployed(resource *mirror.Object, run *runningStep, revision *record.Revision) {
+func (e events) deployed(s subject, run *runningStep, revision *record.Revision) {
 	switch run.action {
 	case record.Rollback:
 		if !run.isRepeat {
-			e.warn(resource, string(status.RolledBack), fmt.Sprintf("Undid an upgrade; revision %d is the rollback", revision.Number))
+			e.warn(s, string(status.RolledBack), fmt.Sprintf("Undid an upgrade; revision %d is the rollback", revision.Number))
 		}
 		return
 	case record.Install:
-		e.tell(resource, "Installed", fmt.Sprintf("Installed revision %d", revision.Number))
+		e.tell(s, "Installed", fmt.Sprintf("Installed revision %d", revision.Number))
 	default:
-		e.tell(resource, "Upgraded", fmt.Sprintf("Upgraded to revision %d", revision.Number))
+		e.tell(s, "Upgraded", fmt.Sprintf("Upgraded to revision %d", revision.Number))
 	}
 	if len(e.watch.Overrides) == 0 {
 		return
 	}
-	var secrets redact.Secrets
-	revision.AddSecretsTo(&secrets)
+	secrets := s.cache.secrets()
 	for _, key := range slices.Sorted(maps.Keys(e.watch.Overrides)) {
 		value := secrets.Text(e.watch.Overrides[key])
 		if e.hideOverrides || redact.IsCredential(key) {
 			value = "****"
 		}
-		e.warn(resource, "OverrideValuesInUse", fmt.Sprintf("Chart value %q is set to %q by the operator's watches.yaml", key, value))
+		e.warn(s, "OverrideValuesInUse", fmt.Sprintf("Chart value %q is set to %q by the operator's watches.yaml", key, value))
 	}
 }

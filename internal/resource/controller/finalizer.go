@@ -82,7 +82,6 @@ func hasFormerEntries(s subject, history record.History) bool {
 type finalizers struct {
 	policy    watches.FinalizerPolicy
 	resources *resources
-	children  child.Client
 }
 
 // prepare protects the resource before a revision creates anything. It only ever adds.
@@ -102,7 +101,7 @@ func (f finalizers) update(ctx context.Context, s subject, history record.Histor
 	if isChecking {
 		var present []manifest.Ref
 		for _, ref := range inventory {
-			live, err := f.children.Find(ctx, ref)
+			live, err := s.children.Find(ctx, ref)
 			if err != nil && !apierrors.IsForbidden(err) {
 				return err
 			}

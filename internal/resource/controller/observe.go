@@ -12,6 +12,7 @@ import (
 	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/lookup"
 	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/release/health"
 	"example.com/webapp-operator/internal/release/record"
@@ -23,10 +24,12 @@ const lookupRetry = 15 * time.Second
 
 // observer finds out where a resource stands. It reads the mirrors, and so makes no request unless something has changed.
 type observer struct {
-	watch         *watches.Watch
-	apis          *discovery.Cache
-	releases      *release.Client
-	lookups       lookup.Tracker
+	watch    *watches.Watch
+	apis     *discovery.Cache
+	releases *release.Client
+	// lookedUp mirrors the versions of the kinds that charts look up.
+	lookedUp      *mirror.Set
+	inFlight      *inFlight
 	children      *childObserver
 	subscriptions *subscriptions
 }
@@ -44,6 +47,8 @@ type observed struct {
 	// amended is the latest note as it should be, if it has something to learn.
 	amended     *record.Note
 	lookupError error
+	// question is what the condition Contested is to say.
+	question plan.Question
 	// isUnsure is whether a read has failed that may well work in a moment. Until then, the status stays as it is.
 	isUnsure bool
 
@@ -53,7 +58,9 @@ type observed struct {
 	nextPoll  time.Time
 }
 
-func (o *observer) observe(ctx context.Context, s subject) (seen *observed, err error) {
+// observe also gives the subject's digests the salt of its release.
+func (o *observer) observe(ctx context.Context, resolved *subject) (seen *observed, err error) {
+	s := *resolved
 	seen = &observed{timer: plan.Timer{Now: s.now}}
 	if period := s.desired.Controls.Period; period > 0 {
 		if seen.isPollDue = !s.now.Before(s.cache.polled.Add(period)); seen.isPollDue {
@@ -66,6 +73,8 @@ func (o *observer) observe(ctx context.Context, s subject) (seen *observed, err 
 	if seen.history, err = o.releases.History(s.desired.Identity.Release); err != nil {
 		return nil, err
 	}
+	s.desired.Values = s.desired.Values.Salted(s.desired.Chart, seen.history.Salt(s.desired.Identity))
+	resolved.desired = s.desired
 	seen.Resource = observeResource(s)
 	seen.Release = observeHistory(s, seen.history, o.releases.HookTimeout)
 	if seen.isOurs = seen.history.Ownership(s.desired.Identity) == record.Ours; seen.isOurs {
@@ -73,6 +82,9 @@ func (o *observer) observe(ctx context.Context, s subject) (seen *observed, err 
 		if err := o.children.observeHook(ctx, s, seen); err != nil {
 			return nil, err
 		}
+	}
+	if observeRival(s, seen, o.releases.Operator); s.cache.rival.name != "" && !s.cache.rival.isGone {
+		return seen, nil
 	}
 	if err := o.loadDeployed(ctx, s, seen); err != nil {
 		return nil, err
@@ -85,6 +97,8 @@ func (o *observer) observe(ctx context.Context, s subject) (seen *observed, err 
 		o.observeUpkeep(s, seen)
 	}
 	o.observeProcess(s, seen)
+	contest, _ := contestIn(s.cache.written.Status)
+	seen.question = contest.Answer(&seen.timer)
 	seen.Expires = seen.timer.Next
 	return seen, nil
 }
@@ -118,6 +132,9 @@ func observeHistory(s subject, history record.History, lockTimeout time.Duration
 	case record.Predecessor:
 		return plan.Release{State: plan.Predecessor}
 	case record.Foreign:
+		if history.IsRestored(owner) {
+			return plan.Release{State: plan.Restored}
+		}
 		found.State, found.Problem = plan.Foreign, release.ForeignRelease(owner, history)
 		return found
 	}
@@ -155,6 +172,10 @@ func observeHistory(s subject, history record.History, lockTimeout time.Duration
 // stays there, since its objects may outlast its record, and trouble in reading it blocks nothing.
 func (o *observer) loadDeployed(ctx context.Context, s subject, seen *observed) error {
 	stored := seen.history.Deployed()
+	// After a restore, status may have been lost or have gone back.
+	if seen.isOurs && (s.cache.lastHealthy == 0 || s.cache.lastHealthy > seen.history.Latest().Revision) {
+		s.cache.lastHealthy = seen.history.LastHealthy()
+	}
 	if latest := seen.history.Latest(); stored == nil && latest != nil && latest.Status == record.Uninstalling {
 		stored = latest
 	}
@@ -199,6 +220,9 @@ func (o *observer) observeInputs(ctx context.Context, s subject, seen *observed)
 
 func (o *observer) subscribe(s subject, reads []lookup.Read) {
 	topics := []lookup.Topic{releaseTopic(s.desired.Identity.Release)}
+	if owner := s.desired.Identity; owner.Account != "" {
+		topics = append(topics, accountTopic(owner))
+	}
 	for _, read := range reads {
 		topics = append(topics, read.Topic())
 	}
@@ -213,7 +237,7 @@ func (o *observer) subscribe(s subject, reads []lookup.Read) {
 }
 
 func (o *observer) readsChanged(ctx context.Context, s subject, seen *observed, reads []lookup.Read) bool {
-	verdict, err := o.lookups.Check(ctx, s.desired.Identity, reads, s.cache.lookups, seen.isPollDue)
+	verdict, err := lookup.Tracker{Client: s.children.Dynamic, Versions: o.lookedUp}.Check(ctx, s.desired.Identity, reads, s.cache.lookups, seen.isPollDue)
 	if err != nil {
 		if !status.IsPassing(err) {
 			seen.lookupError = err
@@ -272,8 +296,9 @@ func (seen *observed) amend(change func(*record.Note)) {
 // observeProcess adds what this process is doing, and the failures that still apply.
 func (o *observer) observeProcess(s subject, seen *observed) {
 	if running := s.cache.running; running != nil {
-		seen.Running = plan.Running{Step: running.step, Outdated: running.fingerprint != s.fingerprint}
+		seen.Running = plan.Running{Step: running.step, Outdated: running.fingerprint != s.fingerprint, Rendering: running.rendering.Load()}
 	}
+	seen.Crowded = o.inFlight.isFull(s.resource.Namespace)
 	if s.cache.uninstalled {
 		seen.Release.State = plan.Uninstalled
 	}

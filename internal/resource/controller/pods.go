@@ -2,47 +2,41 @@ package controller
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/tidwall/gjson"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release/health"
-	"example.com/webapp-operator/internal/release/hook"
 	"example.com/webapp-operator/internal/resource/plan"
 )
 
 const (
 	// podGrace spares a rollout that is quick the cost of watching its pods.
 	podGrace = 2 * time.Second
-	// podlessGrace is how long a hook's Job may have no pod before it counts as stuck.
-	podlessGrace = 10 * time.Second
-	// unwatchedHookPoll is how often to read a hook that is not mirrored.
-	unwatchedHookPoll = 5 * time.Second
 )
 
 // podObserver asks pods why their workload or hook is not well. They only add detail, so an operator that may not read them goes on without.
 type podObserver struct {
 	// lifetime is that of the watches, which outlast a pass.
 	lifetime  context.Context
-	client    child.Client
+	source    mirror.Source
+	core      corev1client.PodsGetter
 	wake      func(types.NamespacedName)
 	forbidden sync.Once
 }
 
-// podCache watches the pods of one workload or Job while there is a reason to.
+// podCache watches the pods of one workload while there is a reason to.
 type podCache struct {
 	owner types.UID
 	// openAt is when to open the watch.
@@ -67,7 +61,7 @@ func (o *podObserver) podsOf(s subject, cached *podCache, query health.PodQuery,
 	if cached.watch == nil && timer.Passed(cached.openAt) {
 		key := keyOf(s.resource)
 		var err error
-		cached.watch, err = health.WatchPods(o.lifetime, o.client.Source, query, func() { o.wake(key) })
+		cached.watch, err = health.WatchPods(o.lifetime, o.source, query, func() { o.wake(key) })
 		if cached.forbidden = apierrors.IsForbidden(err); cached.forbidden {
 			cached.openAt = s.now.Add(plan.MaxBackoff)
 			o.forbidden.Do(func() {
@@ -119,7 +113,7 @@ func (o *podObserver) examine(ctx context.Context, s subject, pods []corev1.Pod,
 		Lacks: func(namespace string, need health.Need) string {
 			key := fmt.Sprint(need)
 			if _, asked := lacks[key]; !asked {
-				lacks[key] = o.lackOf(ctx, namespace, need)
+				lacks[key] = lackOf(ctx, s.children, namespace, need)
 			}
 			return lacks[key]
 		},
@@ -129,9 +123,9 @@ func (o *podObserver) examine(ctx context.Context, s subject, pods []corev1.Pod,
 	return problem
 }
 
-func (o *podObserver) lackOf(ctx context.Context, namespace string, need health.Need) string {
+func lackOf(ctx context.Context, client child.Client, namespace string, need health.Need) string {
 	ref := manifest.Ref{APIVersion: "v1", Kind: need.Kind, Namespace: namespace, Name: need.Name}
-	live, err := o.client.Get(ctx, ref)
+	live, err := client.Get(ctx, ref)
 	if err != nil {
 		return ""
 	}
@@ -144,47 +138,4 @@ func (o *podObserver) lackOf(ctx context.Context, namespace string, need health.
 		}
 	}
 	return ""
-}
-
-// observeHook looks at the hook that a locked record waits for. It makes no
-// difference whether the action is still running here or died with an earlier process.
-func (o *childObserver) observeHook(ctx context.Context, s subject, seen *observed) (err error) {
-	note := seen.history.LatestNote()
-	if seen.Release.State != plan.Locked || note == nil || note.Hook == nil {
-		s.cache.hookPods.stop()
-		return nil
-	}
-	ref := note.Hook.Ref
-	live, watched := o.client.Mirrored(ref)
-	if !watched {
-		seen.timer.Await(s.now.Add(unwatchedHookPoll))
-		live, err = o.client.Get(ctx, ref)
-	}
-	if err != nil || live == nil {
-		return err
-	}
-	if progress := hook.ProgressOf(live, o.hookTimeout); !progress.Finished && !seen.timer.Passed(progress.Deadline) {
-		seen.Release.Hook = o.pods.diagnoseHook(ctx, s, ref, live, &seen.timer)
-	}
-	return nil
-}
-
-func (o *podObserver) diagnoseHook(ctx context.Context, s subject, ref manifest.Ref, live *mirror.Object, timer *plan.Timer) plan.Hook {
-	working := plan.Hook{State: plan.HookWorking, Problem: status.Waiting(status.HookRunning, "Waiting for hook %s. See: %s", ref, hook.LogsCommand(ref))}
-	pods := make([]corev1.Pod, 1)
-	known := ref.Kind == "Pod" && json.Unmarshal(live.JSON, &pods[0]) == nil
-	if ref.Kind == "Job" {
-		selector := labels.Set{batchv1.ControllerUidLabel: string(live.UID)}.AsSelector()
-		pods, known = o.podsOf(s, &s.cache.hookPods, health.PodQuery{Namespace: ref.Namespace, Selector: selector, Owner: live.UID}, timer)
-	}
-	if !known || health.IsWorking(pods) {
-		return working
-	}
-	if cause := o.examine(ctx, s, pods, "", timer); cause != nil && cause.Reason != status.CrashLooping {
-		return plan.Hook{State: plan.HookStuck, Problem: &status.Problem{Reason: cause.Reason, Message: fmt.Sprintf("Hook %s: %s", ref, cause.Message), Stalled: cause.Stalled}}
-	}
-	if len(pods) == 0 && timer.Passed(live.CreationTimestamp.Add(podlessGrace)) {
-		return plan.Hook{State: plan.HookStuck, Problem: status.Waiting(status.HookRunning, "Hook %s has no pod. See: kubectl describe job -n %s %s", ref, ref.Namespace, ref.Name)}
-	}
-	return working
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/plan"
 )
@@ -19,6 +20,8 @@ const (
 	maxSteps = 8
 	// catchUp is how long to wait for a mirror that is behind the cluster, should no event come.
 	catchUp = 250 * time.Millisecond
+	// relistPoll is how long to wait for one that has lost its watch.
+	relistPoll = time.Second
 )
 
 // Reconcile makes one pass over a resource.
@@ -27,12 +30,14 @@ func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	switch {
 	case ctx.Err() != nil:
 		return reconcile.Result{}, nil
+	case errors.Is(err, mirror.ErrBehind):
+		return reconcile.Result{RequeueAfter: relistPoll}, nil
 	case errors.Is(err, record.ErrStale):
 		return reconcile.Result{RequeueAfter: catchUp}, nil
 	case err != nil || wakeAt.IsZero():
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: max(wakeAt.Sub(r.Clock.Now()), time.Millisecond), Priority: new(priorityChange)}, nil
+	return reconcile.Result{RequeueAfter: max(wakeAt.Sub(r.Clock.Now()), time.Millisecond)}, nil
 }
 
 // pass observes, decides and acts until no step is left, and then reports. It returns when to look again, if ever.
@@ -41,15 +46,22 @@ func (r *Reconciler) pass(ctx context.Context, key types.NamespacedName) (wakeAt
 		resource, stream := r.resources.get(key)
 		if resource == nil {
 			r.forget(key)
-			return time.Time{}, r.sweepVanished(ctx, key, stream)
+			return time.Time{}, r.settleVanished(ctx, key, stream)
+		}
+		// A spec that may be out of date must not be acted on.
+		if stream.Err() != nil {
+			return time.Time{}, mirror.ErrBehind
 		}
 		s := r.subjectOf(resource, stream)
 		if err := r.actor.collect(ctx, s); err != nil {
 			return time.Time{}, err
 		}
-		seen, err := r.observer.observe(ctx, s)
+		seen, err := r.observer.observe(ctx, &s)
 		if err != nil {
 			return time.Time{}, r.reporter.reportUnobservable(ctx, s, err)
+		}
+		if rival := s.cache.rival; rival.name != "" && !rival.isGone {
+			return r.reporter.yield(ctx, s)
 		}
 		decision := plan.Decide(seen.Observation, s.now)
 		s.cache.keepRetriesOf(decision.Wanted)

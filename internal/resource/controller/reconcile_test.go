@@ -26,16 +26,16 @@ import (
 	"k8s.io/client-go/rest"
 	eventrecord "k8s.io/client-go/tools/record"
 	clocktesting "k8s.io/utils/clock/testing"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/chart/crd"
+	"example.com/webapp-operator/internal/chart/sandbox"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
+	"example.com/webapp-operator/internal/resource/queue"
 	"example.com/webapp-operator/test/cluster"
 )
 
@@ -85,7 +85,7 @@ func (s *story) patch(resource schema.GroupVersionResource, patch string, subres
 func (s *story) mirrored(resource schema.GroupVersionResource) *mirror.Object {
 	live, _ := s.reconciler.resources.get(s.key)
 	if resource == deployments {
-		live, _ = s.reconciler.reporter.children.Mirrored(manifest.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: s.key.Namespace, Name: s.key.Name})
+		live, _ = s.reconciler.children.Mirrored(manifest.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: s.key.Namespace, Name: s.key.Name})
 	}
 	return live
 }
@@ -186,7 +186,7 @@ func (s *story) start(config *rest.Config) {
 	ctx, typed := s.Context(), kubernetes.NewForConfigOrDie(config)
 	httpClient, err := rest.HTTPClientFor(config)
 	s.must(err)
-	clients := Cluster{Core: typed.CoreV1(), Events: &eventrecord.FakeRecorder{}, Clock: s.clock}
+	clients := Cluster{Core: typed.CoreV1(), Events: &eventrecord.FakeRecorder{}, Clock: s.clock, Renderers: sandbox.NewPool()}
 	clients.Source, err = mirror.NewSource(config, httpClient)
 	s.must(err)
 	clients.CRDs, err = crd.NewInstaller(config, logr.Discard())
@@ -205,11 +205,11 @@ func (s *story) start(config *rest.Config) {
 
 	s.reconciler = newReconciler(clients, Options{Namespaces: []string{s.key.Namespace}}, &watches.Watch{
 		GVK: things.GroupVersion().WithKind("Thing"), Chart: source, Selector: labels.Everything(),
-		Finalizer: watches.Always, MaxHistory: 10, HookTimeout: time.Hour, ProgressDeadline: 10 * time.Minute, WatchChildren: true,
+		Finalizer: watches.Always, MaxHistory: 10, HookTimeout: time.Hour, ProgressDeadline: 10 * time.Minute, WatchChildren: true, RenderLimits: sandbox.DefaultLimits,
 	}, logr.Discard())
-	queue := priorityqueue.New[reconcile.Request](s.key.Namespace)
-	s.Cleanup(queue.ShutDown)
-	s.reconciler.start(ctx, queue)
+	turns := queue.New("", 1)
+	s.Cleanup(turns.ShutDown)
+	s.reconciler.start(ctx, turns)
 
 	_, err = typed.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.key.Namespace}}, metav1.CreateOptions{})
 	s.must(err)

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/clock"
 
-	"example.com/webapp-operator/internal/base/redact"
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/merge"
@@ -38,8 +37,9 @@ func (r repairer) repair(ctx context.Context, s subject, history record.History,
 	if s.desired.Chart.UsesLookup() {
 		deployed.Render = sync.OnceValues(func() (manifest.Set, error) { return r.releases.Objects(ctx, s.desired, history) })
 	}
+	isDrifted := sets.New(drifted...)
 	for _, obj := range deployed.Objects {
-		if !slices.Contains(drifted, obj.Ref) {
+		if !isDrifted.Has(obj.Ref) {
 			continue
 		}
 		cached := s.cache.children[obj.ID()]
@@ -48,10 +48,8 @@ func (r repairer) repair(ctx context.Context, s subject, history record.History,
 		case errors.Is(err, record.ErrStale) || ctx.Err() != nil:
 			return err
 		case err != nil:
-			var secrets redact.Secrets
-			s.cache.deployed.AddSecretsTo(&secrets)
 			problem := status.ProblemOf(err)
-			problem.Message = "Cannot repair drift: " + secrets.Text(problem.Message)
+			problem.Message = "Cannot repair drift: " + s.cache.secrets().Text(problem.Message)
 			cached.retry = retry{Retry: cached.retry.After(problem, r.clock.Now()), apis: r.releases.Children.APIs.Snapshot()}
 		default:
 			r.repaired(s, obj.Ref, cached, outcome)
@@ -73,6 +71,6 @@ func (r repairer) repaired(s subject, ref manifest.Ref, cached *childCache, outc
 	fields := merge.Fields(outcome.Repaired)
 	r.metrics.Repaired()
 	if cached.repairs = cached.repairs.After(r.clock.Now(), fields...); !cached.repairs.IsLoop() {
-		r.events.tell(s.resource, "DriftRepaired", "Restored "+ref.String()+": "+plan.ListFields(fields))
+		r.events.tell(s, "DriftRepaired", "Restored "+ref.String()+": "+plan.ListFields(fields))
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"example.com/webapp-operator/internal/base/status"
-	"example.com/webapp-operator/internal/cluster/child"
+	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release/hook"
 	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/metrics"
@@ -18,9 +18,9 @@ import (
 
 // reporter derives a resource's whole status from an observation and its decision, and writes it if it has changed.
 type reporter struct {
-	children child.Client
-	events   events
-	metrics  metrics.Kind
+	self    record.Operator
+	events  events
+	metrics metrics.Kind
 }
 
 func (r reporter) report(ctx context.Context, s subject, seen *observed, d plan.Decision) error {
@@ -29,7 +29,7 @@ func (r reporter) report(ctx context.Context, s subject, seen *observed, d plan.
 	}
 	facts := status.Facts{
 		Generation: s.resource.Generation, Now: s.now, Paused: seen.Resource.Paused,
-		Problem: r.withLiveHints(d.Reason), ReleaseError: d.ReleaseError, Irreconcilable: d.Irreconcilable,
+		Problem: withLiveHints(s, d.Reason), ReleaseError: d.ReleaseError, Irreconcilable: d.Irreconcilable,
 		Workload: seen.health.Primary.Status, Available: seen.health.Serving, LastHealthyRevision: s.cache.lastHealthy,
 	}
 	if seen.lookupError != nil {
@@ -42,7 +42,8 @@ func (r reporter) report(ctx context.Context, s subject, seen *observed, d plan.
 
 	note := seen.history.LatestNote()
 	isRetry := note != nil && note.Retries > 0 && seen.Release.State != plan.InSync
-	err := r.write(ctx, s, status.Derive(facts, s.cache.written.Status), isRetry)
+	_, contested := contestIn(s.cache.written.Status)
+	err := r.write(ctx, s, withQuestion(status.Derive(facts, s.cache.written.Status), seen.question, contested, s.now), isRetry)
 	if isTooLarge(err) && facts.Release != nil && facts.Release.Manifest != "" {
 		// The cluster's own limit is lower than the usual one.
 		s.cache.manifest = statusManifest{tooLarge: true}
@@ -69,13 +70,13 @@ func describeRelease(s subject, seen *observed, facts *status.Facts) {
 }
 
 // withLiveHints takes out of a stored message the pointer to a log that has since gone.
-func (r reporter) withLiveHints(problem *status.Problem) *status.Problem {
+func withLiveHints(s subject, problem *status.Problem) *status.Problem {
 	if problem == nil {
 		return nil
 	}
 	isGone := problem.Reason == status.RolledBack
 	if ref, found := hook.LogSubject(problem.Message); found {
-		live, watched := r.children.Mirrored(ref)
+		live, watched := s.children.Mirrored(ref)
 		isGone = watched && live == nil
 	}
 	if !isGone {
@@ -86,7 +87,7 @@ func (r reporter) withLiveHints(problem *status.Problem) *status.Problem {
 
 // reportUnobservable says that the state of the release is not known, and returns the cause.
 func (r reporter) reportUnobservable(ctx context.Context, s subject, cause error) error {
-	if errors.Is(cause, record.ErrStale) || ctx.Err() != nil {
+	if errors.Is(cause, record.ErrStale) || errors.Is(cause, mirror.ErrBehind) || ctx.Err() != nil {
 		return cause
 	}
 	previous, problem := s.cache.written.Status, status.ProblemOf(cause)

@@ -19,6 +19,7 @@ import (
 	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release/record"
+	"example.com/webapp-operator/internal/resource/queue"
 )
 
 // waitingPoll is how often to look for a CRD or a right that the controller cannot start without.
@@ -34,7 +35,7 @@ type resources struct {
 	namespaces []string
 	log        logr.Logger
 	onChange   mirror.Handler
-	enqueue    func(key types.NamespacedName, priority int)
+	enqueue    func(key types.NamespacedName, class queue.Class)
 
 	mu      sync.Mutex
 	streams map[string]resourceStream
@@ -69,24 +70,46 @@ func (s resourceStream) confirmAlive(ctx context.Context, resource *mirror.Objec
 	return err
 }
 
-// watch waits for the kind to be served, and mirrors it in each watched namespace.
+// watch mirrors the kind in each watched namespace, once it is served. If its CRD or the right to it goes, it waits for that again.
 func (r *resources) watch(ctx context.Context) {
-	var served discovery.Resource
-	found := r.persist(ctx, "Waiting for the CRD to be installed", func() (err error) {
+	namespaces := r.namespaces
+	served, found := r.awaitKind(ctx)
+	if len(namespaces) == 0 || !served.Namespaced {
+		namespaces = []string{""}
+	}
+	for _, namespace := range namespaces {
+		go func(served discovery.Resource, found bool) {
+			for ; found; served, found = r.awaitKind(ctx) {
+				var stream *mirror.Stream
+				if r.persist(ctx, "Waiting until the resources can be watched", func() (err error) {
+					stream, err = r.open(ctx, served, namespace)
+					return err
+				}) {
+					<-stream.Done()
+					r.drop(namespace, stream)
+				}
+			}
+		}(served, found)
+	}
+}
+
+func (r *resources) awaitKind(ctx context.Context) (served discovery.Resource, found bool) {
+	found = ctx.Err() == nil && r.persist(ctx, "Waiting for the CRD to be installed", func() (err error) {
 		if served, err = r.apis.Snapshot().Resource(r.gvk); err != nil && r.apis.Refresh(waitingPoll/2) == nil {
 			served, err = r.apis.Snapshot().Resource(r.gvk)
 		}
 		return err
 	})
-	if !found {
-		return
-	}
-	namespaces := r.namespaces
-	if len(namespaces) == 0 || !served.Namespaced {
-		namespaces = []string{""}
-	}
-	for _, namespace := range namespaces {
-		go r.persist(ctx, "Waiting until the resources can be watched", func() error { return r.open(ctx, served, namespace) })
+	return served, found
+}
+
+// drop has the resources of a stream that has ended forgotten.
+func (r *resources) drop(namespace string, stream *mirror.Stream) {
+	r.mu.Lock()
+	delete(r.streams, namespace)
+	r.mu.Unlock()
+	for _, resource := range stream.List("") {
+		r.enqueue(keyOf(resource), queue.Change)
 	}
 }
 
@@ -103,28 +126,28 @@ func (r *resources) persist(ctx context.Context, message string, try func() erro
 	}) == nil
 }
 
-func (r *resources) open(ctx context.Context, served discovery.Resource, namespace string) error {
+func (r *resources) open(ctx context.Context, served discovery.Resource, namespace string) (*mirror.Stream, error) {
 	query := mirror.Query{Resource: served.GroupVersionResource, Namespace: namespace, Selector: r.selector}
 	stream, err := r.source.Open(ctx, query, r.onChange)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	r.mu.Lock()
 	r.streams[namespace] = resourceStream{stream, r.source, served.GroupVersionResource}
 	r.mu.Unlock()
 	r.log.Info("Watching resources", "kind", r.gvk.String(), "namespace", namespace)
 	for _, resource := range stream.List("") {
-		r.enqueue(keyOf(resource), priorityOnStart(resource))
+		r.enqueue(keyOf(resource), classOnStart(resource))
 	}
-	return nil
+	return stream, nil
 }
 
-// priorityOnStart puts a resource that was edited while no operator ran ahead of those that only need a check.
-func priorityOnStart(resource *mirror.Object) int {
+// classOnStart puts a resource that was edited while no operator ran ahead of those that only need a check.
+func classOnStart(resource *mirror.Object) queue.Class {
 	if stored := parseStatus(statusJSON(resource)); resource.DeletionTimestamp != nil || stored.ObservedGeneration > 0 && stored.ObservedGeneration != resource.Generation {
-		return priorityChange
+		return queue.Change
 	}
-	return priorityBacklog
+	return queue.Backlog
 }
 
 // get returns a mirrored resource, or nil, and its stream.
@@ -145,7 +168,7 @@ func (r *resources) enqueueAll() {
 	r.mu.Unlock()
 	for _, stream := range streams {
 		for _, resource := range stream.List("") {
-			r.enqueue(keyOf(resource), priorityBacklog)
+			r.enqueue(keyOf(resource), queue.Backlog)
 		}
 	}
 }

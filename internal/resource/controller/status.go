@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"example.com/webapp-operator/internal/base/digest"
@@ -82,8 +85,22 @@ func (c *cache) readStatus(resource *mirror.Object) {
 	c.written.version, c.written.sizeWithoutStatus = resource.ResourceVersion, len(resource.JSON)-len(stored)
 }
 
+// masked returns the conditions without the Secret data that the source of a message has let through.
+func masked(conditions []metav1.Condition, c *cache) []metav1.Condition {
+	conditions = slices.Clone(conditions)
+	secrets := sync.OnceValue(c.secrets)
+	for i, condition := range conditions {
+		if status.MayQuote(condition) {
+			conditions[i].Message = status.Shorten(secrets().LongText(condition.Message))
+		}
+	}
+	return conditions
+}
+
+// write is the one way out for status.
 func (r reporter) write(ctx context.Context, s subject, next status.Status, isRetry bool) error {
 	written := &s.cache.written
+	next.Conditions = masked(next.Conditions, s.cache)
 	r.metrics.Moved(written.phase, next.Phase)
 	written.phase = next.Phase
 	if equality.Semantic.DeepEqual(next, written.Status) {
@@ -105,7 +122,7 @@ func (r reporter) write(ctx context.Context, s subject, next status.Status, isRe
 	default:
 		written.stored, written.version = digest.Of(statusJSON(kept)), kept.ResourceVersion
 	}
-	r.events.statusChanged(s.resource, written.Status, next, isRetry)
+	r.events.statusChanged(s, written.Status, next, isRetry)
 	written.Status = next
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/webapp-operator/internal/cluster/child"
@@ -16,18 +15,12 @@ import (
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release/record"
-)
-
-// A person's edit goes ahead of changes in the cluster, and those ahead of the re-check after a start.
-const (
-	priorityEdit    = 100
-	priorityChange  = 0
-	priorityBacklog = -100
+	"example.com/webapp-operator/internal/resource/queue"
 )
 
 // triggers turns what the mirrors see into passes over the resources that it concerns. Its handlers run on the mirrors' goroutines.
 type triggers struct {
-	queue         priorityqueue.PriorityQueue[reconcile.Request]
+	queue         *queue.Queue
 	apis          *discovery.Cache
 	gvk           schema.GroupVersionKind
 	subscriptions subscriptions
@@ -36,19 +29,19 @@ type triggers struct {
 	surroundings atomic.Int64
 }
 
-func (t *triggers) wake(key types.NamespacedName) { t.enqueue(key, priorityChange) }
+func (t *triggers) wake(key types.NamespacedName) { t.enqueue(key, queue.Change) }
 
-func (t *triggers) enqueue(key types.NamespacedName, priority int) {
-	t.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, reconcile.Request{NamespacedName: key})
+func (t *triggers) enqueue(key types.NamespacedName, class queue.Class) {
+	t.queue.AddAs(class, reconcile.Request{NamespacedName: key})
 }
 
 func (t *triggers) resourceChanged(old, next *mirror.Object) {
 	t.vanished.note(old, next)
-	priority := priorityChange
+	class := queue.Change
 	if old == nil || next == nil || old.Generation != next.Generation || !maps.Equal(old.Annotations, next.Annotations) {
-		priority = priorityEdit
+		class = queue.Edit
 	}
-	t.enqueue(keyOf(cmp.Or(next, old)), priority)
+	t.enqueue(keyOf(cmp.Or(next, old)), class)
 }
 
 // childChanged looks at the old object too, since the change may be the loss of its marks.
@@ -59,7 +52,7 @@ func (t *triggers) childChanged(_ schema.GroupResource, old, next *mirror.Object
 			continue
 		}
 		for _, owner := range manifest.OwnersOf(obj, t.gvk.GroupKind(), served.Namespaced) {
-			t.enqueue(owner, priorityChange)
+			t.enqueue(owner, queue.Change)
 		}
 	}
 }
@@ -93,11 +86,11 @@ func (t *triggers) lookupChanged(resource schema.GroupResource, old, next *mirro
 
 func (t *triggers) announce(topic lookup.Topic) {
 	for _, key := range t.subscriptions.in(topic) {
-		t.enqueue(key, priorityChange)
+		t.enqueue(key, queue.Change)
 	}
 }
 
-// No resource has a space in its name, so these topics meet no lookup's.
+// No resource has a space in its name, so the next two topics meet no lookup's.
 
 func releaseTopic(name types.NamespacedName) lookup.Topic {
 	return lookup.Topic{GroupResource: schema.GroupResource{Resource: "Helm release"}, Namespace: name.Namespace, Name: name.Name}
@@ -105,4 +98,8 @@ func releaseTopic(name types.NamespacedName) lookup.Topic {
 
 func autoscalerTopic(target manifest.Ref) lookup.Topic {
 	return lookup.Topic{GroupResource: schema.GroupResource{Resource: "autoscaler of"}, Namespace: target.Namespace, Name: target.Name}
+}
+
+func accountTopic(owner manifest.Owner) lookup.Topic {
+	return lookup.Topic{GroupResource: child.ServiceAccounts.GroupResource(), Namespace: owner.Namespace, Name: owner.Account}
 }

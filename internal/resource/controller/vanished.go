@@ -11,6 +11,7 @@ import (
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/desired"
 )
 
@@ -25,32 +26,52 @@ func mayHaveSkippedFinalizer(last *mirror.Object) bool {
 	return err == nil && !controls.Orphan && parseStatus(statusJSON(last)).DeployedRelease == nil
 }
 
-// vanished holds the last state of each resource that awaits sweepVanished.
+// vanished holds the last state of each resource that has left the mirror, until settleVanished has seen to it.
 type vanished struct{ sync.Map }
 
 func (v *vanished) note(old, next *mirror.Object) {
 	if next != nil {
 		v.Delete(keyOf(next))
-	} else if mayHaveSkippedFinalizer(old) {
+	} else {
 		v.Store(keyOf(old), old)
 	}
 }
 
-// sweepVanished deletes the inventory of a resource that went without its finalizer.
-func (r *Reconciler) sweepVanished(ctx context.Context, key types.NamespacedName, stream resourceStream) error {
+// settleVanished deletes the inventory of a resource that went without its finalizer, and marks a release that has outlived its resource.
+func (r *Reconciler) settleVanished(ctx context.Context, key types.NamespacedName, stream resourceStream) error {
 	entry, _ := r.triggers.vanished.Load(key)
 	last, found := entry.(*mirror.Object)
 	if !found {
 		return nil
 	}
-	// It may only have moved to another shard.
-	_, err := r.Source.Metadata.Resource(stream.served).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		resolved, _ := r.resolver.Resolve(last, &desired.Memo{}) // Its controls could be read when it vanished.
-		err = r.actor.releases.Uninstall(ctx, release.Request{Desired: resolved}, release.Deletion{Inventory: inventoryOf(last)}).Err
+	var err error
+	if settle := r.afterlifeOf(last); settle != nil && stream.Stream != nil {
+		// It may only have moved to another shard.
+		if _, err = r.Source.Metadata.Resource(stream.served).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+			err = settle(ctx).Err
+		}
 	}
 	if err == nil {
 		r.triggers.vanished.CompareAndDelete(key, last)
 	}
 	return err
+}
+
+// afterlifeOf returns what is still to be done for a resource that is gone, or nil.
+func (r *Reconciler) afterlifeOf(last *mirror.Object) func(context.Context) release.Result {
+	releases := r.actor.releases
+	resolved, _ := r.resolver.Resolve(last, &desired.Memo{}) // Only its identity matters.
+	if mayHaveSkippedFinalizer(last) {
+		return func(ctx context.Context) release.Result {
+			return releases.Uninstall(ctx, release.Request{Desired: resolved}, release.Deletion{Inventory: inventoryOf(last)})
+		}
+	}
+	owner := resolved.Identity
+	history, _ := releases.History(owner.Release)
+	if history.Ownership(owner) != record.Ours || history.IsReferenced(owner) || history.Latest().IsMarkedOrphan() {
+		return nil
+	}
+	return func(ctx context.Context) release.Result {
+		return releases.MarkOrphaned(ctx, release.Request{Desired: resolved, History: history})
+	}
 }

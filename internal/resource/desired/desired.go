@@ -5,11 +5,14 @@ package desired
 import (
 	"cmp"
 
+	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/digest"
+	"example.com/webapp-operator/internal/chart/sandbox"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
@@ -23,21 +26,24 @@ type Resolver struct {
 	HomeNamespace string
 	// Defaults are the controls of a resource that has no annotations.
 	Defaults annotation.Controls
+	// Renderers runs the templates.
+	Renderers *sandbox.Pool
 }
 
 // Memo saves encoding a resource's values again while its spec and its chart stay the same.
 type Memo struct {
-	generation int64
-	chart      string
-	values     release.Values
+	// spec and chart are digests. The generation would not do, since after a restore of etcd its numbers are used again.
+	spec, chart string
+	values      release.Values
 }
 
 // Resolve returns what a mirrored resource's release should be. The error says that a control cannot
 // be read. The result is usable even then, so that a bad annotation never blocks a deletion.
 func (r Resolver) Resolve(resource *mirror.Object, memo *Memo) (release.Desired, error) {
 	desired, err := r.withoutValues(resource)
-	if memo.generation != resource.Generation || memo.chart != desired.Chart.Digest {
-		*memo = Memo{generation: resource.Generation, chart: desired.Chart.Digest}
+	spec := digest.Of(gjson.GetBytes(resource.JSON, "spec").Raw)
+	if memo.spec != spec || memo.chart != desired.Chart.Digest {
+		*memo = Memo{spec: spec, chart: desired.Chart.Digest}
 		if decoded, err := resource.Unstructured(); err != nil {
 			memo.values.Err = err
 		} else {
@@ -58,13 +64,15 @@ func (r Resolver) ResolveObject(resource *unstructured.Unstructured) (release.De
 func (r Resolver) withoutValues(resource metav1.Object) (release.Desired, error) {
 	controls, err := annotation.Parse(resource.GetAnnotations(), r.Defaults)
 	source := r.Watch.Chart
-	return release.Desired{Chart: source, Controls: controls, Identity: manifest.Owner{
+	executor := sandbox.Executor{Pool: r.Renderers, Limits: r.Watch.RenderLimits}
+	return release.Desired{Chart: source, Executor: executor, Controls: controls, Identity: manifest.Owner{
 		GVK:            r.Watch.GVK,
 		NamespacedName: types.NamespacedName{Namespace: resource.GetNamespace(), Name: resource.GetName()},
 		UID:            resource.GetUID(),
 		Release:        types.NamespacedName{Namespace: cmp.Or(resource.GetNamespace(), r.HomeNamespace), Name: release.Name(resource.GetName())},
 		Chart:          source.Name(),
 		Orphan:         controls.Orphan,
+		Account:        r.Watch.ServiceAccount,
 	}}, err
 }
 

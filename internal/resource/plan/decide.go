@@ -21,6 +21,8 @@ const (
 	Cancel Step = "cancel"
 	// Adopt makes a foreign release the resource's.
 	Adopt Step = "adopt"
+	// Resume makes a restored release the resource's again.
+	Resume Step = "resume"
 	// Unlock marks a revision that nobody is working on as failed.
 	Unlock Step = "unlock"
 	// Deploy installs or upgrades, or finds by rendering that the latest revision can stand.
@@ -76,7 +78,7 @@ func Decide(o Observation, now time.Time) Decision {
 		d, allowed = decideDeletion(o, timer)
 	} else {
 		d = decideRelease(o, timer)
-		allowed = restrict(o, &d)
+		allowed = waitForRoom(o, &d, restrict(o, &d), timer)
 	}
 	for _, step := range allowed {
 		if timer.Passed(o.Retries[step].At) {
@@ -102,6 +104,9 @@ func decideRelease(o Observation, timer *Timer) Decision {
 	switch release.State {
 	case Predecessor:
 		d.Reason = status.Waiting(status.ReleaseBusy, "Waiting for the release of an earlier %s of this name to be removed", o.Resource.Kind)
+	case Restored:
+		d.Wanted = []Step{Resume}
+		d.fail(o, o.failureOf(Resume), status.Waiting(status.Progressing, "The release has been restored, and is being resumed"))
 	case Foreign:
 		// The finalizer hints that the release has been ours all along.
 		if (o.Resource.Adopt || o.Resource.HasFinalizer) && timer.Passed(release.Lock.Until) {
@@ -149,8 +154,8 @@ func decideRelease(o Observation, timer *Timer) Decision {
 
 // restrict returns the steps that may be taken while another runs, or the resource is paused or refused.
 func restrict(o Observation, d *Decision) []Step {
-	// These two only make a later deletion do what was asked, so nothing holds them back.
-	safeguards := slices.Concat(when(o.Resource.FinalizerOutdated, UpdateFinalizer), when(o.Release.Referenced, Disown))
+	// These only make a later deletion do what was asked, so nothing holds them back.
+	safeguards := slices.Concat(when(o.Release.State == Restored, Resume), when(o.Resource.FinalizerOutdated, UpdateFinalizer), when(o.Release.Referenced, Disown))
 	allowed := slices.Concat(safeguards, d.Wanted)
 	d.Wanted = slices.Concat(allowed, when(o.Release.State == Locked, Deploy), when(o.Release.State == Locked, Rollback))
 	for _, step := range []Step{UpdateFinalizer, Disown, Amend, Compact} {
@@ -168,11 +173,27 @@ func restrict(o Observation, d *Decision) []Step {
 	switch running := o.Running; {
 	case running.Step != Rest:
 		// A step that began before the release was to be orphaned goes on writing owner references.
-		return when(o.Resource.Paused && running.Step != Disown || hookGivesWay(o.Release) || running.Outdated && o.Resource.Orphan && o.Release.Referenced, Cancel)
+		isInTheWay := running.Outdated && (running.Rendering || o.Resource.Orphan && o.Release.Referenced)
+		return when(o.Resource.Paused && running.Step != Disown && running.Step != Resume || hookGivesWay(o.Release) || isInTheWay, Cancel)
 	case o.Resource.Paused || o.Resource.Refusal != nil:
 		return safeguards
 	}
 	return allowed
+}
+
+// roomPoll is how often a deploy that has to wait looks whether there is room. That takes no request.
+const roomPoll = 2 * time.Second
+
+// waitForRoom holds a deploy back while too many are in flight. A rollback, a repair and a deletion never wait.
+func waitForRoom(o Observation, d *Decision, allowed []Step, timer *Timer) []Step {
+	if !o.Crowded || !slices.Contains(allowed, Deploy) {
+		return allowed
+	}
+	timer.Await(timer.Now.Add(roomPoll))
+	if d.ReleaseError == "" {
+		d.Reason = status.Waiting(status.Progressing, "Waiting for its turn, since many other releases are being deployed")
+	}
+	return slices.DeleteFunc(slices.Clone(allowed), func(step Step) bool { return step == Deploy })
 }
 
 // fail gives the decision the failure of an action as its reason or, if there is none, otherwise.

@@ -99,6 +99,18 @@ func TestDecide(t *testing.T) {
 		"a release of an old SDK":       {o{Resource: Resource{HasFinalizer: true}, Release: Release{State: Foreign, Problem: conflict}}, outcome{Step: Adopt, Reason: status.NameConflict}},
 		"a predecessor's is never ours": {o{Resource: Resource{Adopt: true}, Release: Release{State: Predecessor}}, outcome{Reason: status.ReleaseBusy}},
 
+		"restored":             {o{Release: Release{State: Restored}}, outcome{Step: Resume, Reason: status.Progressing}},
+		"restored and paused":  {o{Resource: Resource{Paused: true}, Release: Release{State: Restored}}, outcome{Step: Resume, Reason: status.Paused}},
+		"restored and deleted": {o{Resource: deleted, Release: Release{State: Restored}}, outcome{Step: Resume, Reason: status.Uninstalling}},
+
+		"too many in flight":      {o{Release: Release{State: OutOfDate}, Crowded: true}, outcome{Reason: status.Progressing, WakeIn: roomPoll}},
+		"but not for a repair":    {o{Release: Release{State: OutOfDate}, Children: drifted, Crowded: true}, outcome{Repair, status.Progressing, 0, roomPoll}},
+		"nor for a rollback":      {o{Release: Release{State: InSync}, Children: overdue, Crowded: true}, outcome{Step: Rollback, Reason: status.CrashLooping, Target: 1}},
+		"a render is left to end": {o{Release: Release{State: OutOfDate}, Running: Running{Step: Deploy, Rendering: true}}, outcome{Reason: status.Progressing}},
+		"unless the spec has moved on": {
+			o{Release: Release{State: OutOfDate}, Running: Running{Step: Deploy, Rendering: true, Outdated: true}}, outcome{Step: Cancel, Reason: status.Progressing},
+		},
+
 		"locked by a crash":             {o{Release: Release{State: Locked}}, outcome{Step: Unlock, Reason: status.Progressing}},
 		"locked by the helm CLI":        {o{Release: Release{State: Locked, Lock: helmCLI}}, outcome{Reason: status.ReleaseBusy, WakeIn: time.Minute}},
 		"whose lock has expired":        {o{Release: Release{State: Locked, Lock: Lock{Until: now}}}, outcome{Step: Unlock, Reason: status.Progressing}},
@@ -106,10 +118,10 @@ func TestDecide(t *testing.T) {
 		"and so is a stuck one":         {o{Release: Release{State: Locked, Hook: stuck, Change: ClusterChanged}}, outcome{Reason: status.ImagePullFailed}},
 		"which gives way to a new spec": {o{Release: Release{State: Locked, Hook: stuck, Change: InputsChanged}}, outcome{Step: Unlock, Reason: status.ImagePullFailed}},
 		"running":                       {o{Release: Release{State: Locked}, Running: Running{Step: Deploy}}, outcome{Reason: status.Progressing}},
-		"running, stuck and outdated":   {o{Release: Release{State: Locked, Hook: stuck, Change: InputsChanged}, Running: Running{Deploy, true}}, outcome{Step: Cancel, Reason: status.ImagePullFailed}},
-		"running and paused":            {o{Resource: Resource{Paused: true}, Release: Release{State: Locked, Hook: working}, Running: Running{Deploy, true}}, outcome{Step: Cancel, Reason: status.HookRunning}},
+		"running, stuck and outdated":   {o{Release: Release{State: Locked, Hook: stuck, Change: InputsChanged}, Running: Running{Step: Deploy, Outdated: true}}, outcome{Step: Cancel, Reason: status.ImagePullFailed}},
+		"running and paused":            {o{Resource: Resource{Paused: true}, Release: Release{State: Locked, Hook: working}, Running: Running{Step: Deploy, Outdated: true}}, outcome{Step: Cancel, Reason: status.HookRunning}},
 		"running and to be orphaned": {
-			o{Resource: Resource{Orphan: true}, Release: Release{State: Locked, Hook: working, Referenced: true}, Running: Running{Deploy, true}}, outcome{Step: Cancel, Reason: status.HookRunning},
+			o{Resource: Resource{Orphan: true}, Release: Release{State: Locked, Hook: working, Referenced: true}, Running: Running{Step: Deploy, Outdated: true}}, outcome{Step: Cancel, Reason: status.HookRunning},
 		},
 
 		"deleted with no finalizer":     {o{Resource: Resource{Deleting: true}, Release: Release{State: InSync}, Children: drifted}, outcome{Reason: status.Uninstalling}},
@@ -121,7 +133,7 @@ func TestDecide(t *testing.T) {
 		"deleted during an upgrade":     {o{Resource: deleted, Release: Release{State: Locked, Hook: working}, Running: Running{Step: Deploy}}, outcome{Step: Cancel, Reason: status.HookRunning}},
 		"a delete hook has failed":      {o{Resource: deleted, Release: Release{State: Locked, DeleteFailure: badHook}}, outcome{Reason: status.UninstallFailed}},
 		"an uninstall was refused":      {o{Resource: deleted, Release: Release{State: InSync}, Retries: failed(Uninstall, refused)}, outcome{Reason: status.UninstallFailed, WakeIn: 2 * time.Second}},
-		"uninstalling, controls change": {o{Resource: deleted, Release: Release{State: Locked}, Running: Running{Uninstall, true}}, outcome{Step: Cancel, Reason: status.Uninstalling}},
+		"uninstalling, controls change": {o{Resource: deleted, Release: Release{State: Locked}, Running: Running{Step: Uninstall, Outdated: true}}, outcome{Step: Cancel, Reason: status.Uninstalling}},
 		"orphaned":                      {o{Resource: Resource{Deleting: true, HasFinalizer: true, Orphan: true}, Release: Release{State: InSync}}, outcome{Step: Orphan, Reason: status.Uninstalling}},
 		"orphaned after a crash":        {o{Resource: Resource{Deleting: true, HasFinalizer: true, Orphan: true}, Release: Release{State: Locked}}, outcome{Step: Unlock, Reason: status.Uninstalling}},
 		"orphaned during a migration": {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 
 	"example.com/webapp-operator/internal/base/status"
 )
@@ -18,9 +19,11 @@ func decideDeletion(o Observation, timer *Timer) (d Decision, allowed []Step) {
 
 	switch {
 	case !o.Resource.HasFinalizer:
+	case release.State == Restored && o.Retries[Resume].Failures < maxOwnershipChecks:
+		d.Wanted = []Step{Resume}
 	case release.State == Foreign && !isStrangers && !o.Resource.Orphan:
 		d.Wanted = []Step{Adopt}
-	case release.State == Uninstalled || release.State == Foreign || release.State == Predecessor:
+	case release.State == Uninstalled || release.State == Foreign || release.State == Restored || release.State == Predecessor:
 		d.Wanted = []Step{RemoveFinalizer}
 	case !timer.Passed(release.Lock.Until):
 		d.Reason = release.Lock.problem()
@@ -45,12 +48,12 @@ func decideDeletion(o Observation, timer *Timer) (d Decision, allowed []Step) {
 	allowed = d.Wanted
 	switch o.Running.Step {
 	case Rest:
-	case Uninstall, Orphan, Adopt:
+	case Uninstall, Orphan, Adopt, Resume:
 		allowed = when(o.Running.Outdated, Cancel)
 	default:
 		// An orphaned release lives on, so its migration gets to finish.
 		allowed = when(!o.Resource.Orphan || release.Hook.State == HookStuck, Cancel)
 	}
-	d.Wanted = append(when(release.State == Foreign, Adopt), d.Wanted...)
+	d.Wanted = slices.Concat(when(release.State == Foreign, Adopt), when(release.State == Restored, Resume), d.Wanted)
 	return d, allowed
 }

@@ -18,6 +18,8 @@ type Observation struct {
 	Release  Release
 	Children Children
 	Running  Running
+	// Crowded is whether so many steps of other resources are in flight that no deploy may start.
+	Crowded bool
 	// Retries holds the steps that have failed with the present inputs.
 	Retries map[Step]Retry
 	// Expires is when time alone may change the observation, if ever.
@@ -49,6 +51,8 @@ const (
 	Absent State = "Absent"
 	// Foreign is someone else's.
 	Foreign State = "Foreign"
+	// Restored has come from a backup, and has yet to be tied to its resource again.
+	Restored State = "Restored"
 	// Predecessor is that of an earlier resource of this name, which the garbage collector will remove.
 	Predecessor State = "Predecessor"
 	// Locked has a revision that is pending: an action is under way, or was when its process died.
@@ -168,4 +172,6 @@ type Running struct {
 	Step Step
 	// Outdated is whether it was started for other inputs or controls.
 	Outdated bool
+	// Rendering is whether it has got no further than that.
+	Rendering bool
 }

@@ -8,4 +8,5 @@ components:
 - ../../../../config/components/cert-manager-webhook
 - ../../../../config/components/ha
 - ../../../../config/components/install-crds
+- ../../../../config/components/impersonation
 - ../../../../config/components/prometheus

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"os"
+	"runtime/debug"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/go-logr/logr"
+
+	"example.com/webapp-operator/internal/chart/watches"
+)
+
+// respectMemoryLimit has the garbage collector aim below the container's limit, unless GOMEMLIMIT says otherwise.
+func respectMemoryLimit(log logr.Logger, file *watches.File) {
+	container, err := memlimit.FromCgroup()
+	if err != nil || os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	own := ownMemory(int64(container), file)
+	debug.SetMemoryLimit(own)
+	log.Info("Respecting the container's memory limit", "limit", container, "operator", own)
+}
+
+// ownMemory leaves room for the processes that render, but keeps at least half.
+func ownMemory(container int64, file *watches.File) int64 {
+	var renders int64
+	for _, watch := range file.Watches {
+		renders = max(renders, watch.RenderLimits.PoolMemory())
+	}
+	return max(container-renders, container/2)
+}

@@ -1,0 +1,90 @@
+package controller
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/digest"
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/cluster/child"
+	"example.com/webapp-operator/internal/cluster/lookup"
+	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/mirror"
+	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/resource/plan"
+)
+
+// subject is one resource, as one round of a pass has it.
+type subject struct {
+	resource *mirror.Object
+	stream   resourceStream
+	desired  release.Desired
+	// children makes requests as the resource's account, if it has one.
+	children child.Client
+	// refusal is why the operator will not work on it.
+	refusal *status.Problem
+	// fingerprint is a digest of the inputs, the controls and whether the account is missing. What failed under another is tried again at once.
+	fingerprint string
+	cache       *cache
+	now         time.Time
+}
+
+// subjectOf resolves a resource. Its cache starts afresh for a new resource of the same name.
+func (r *Reconciler) subjectOf(resource *mirror.Object, stream resourceStream) subject {
+	s := subject{resource: resource, stream: stream, now: r.Clock.Now()}
+	key := keyOf(resource)
+	if entry, found := r.caches.Load(key); found && entry.(*cache).uid == resource.UID {
+		s.cache = entry.(*cache)
+	} else {
+		r.forget(key)
+		s.cache = &cache{uid: resource.UID, lookups: lookup.Memo{}, retries: map[plan.Step]retry{}, polled: s.now}
+		r.metrics.Seen(resource)
+		r.caches.Store(key, s.cache)
+	}
+	s.cache.readStatus(resource)
+
+	var err error
+	if s.desired, err = r.resolver.Resolve(resource, &s.cache.values); err != nil {
+		s.refusal = status.Failing(status.InvalidAnnotation, "%s", err)
+	} else if r.watch.ServiceAccount != "" && resource.Namespace == "" {
+		s.refusal = status.Failing(status.Forbidden, "serviceAccountName in watches.yaml needs a kind with namespaces, and %s has none", r.watch.GVK.Kind)
+	} else if r.isProtected(resource.Namespace) {
+		s.refusal = status.Failing(status.ProtectedNamespace,
+			"The operator runs in namespace %s, where a pod could use its ServiceAccount. Use another namespace", resource.Namespace)
+	}
+	parts := []string{s.desired.Values.WithChart}
+	if s.desired.Values.Err != nil {
+		parts[0] = s.desired.Values.Err.Error()
+	}
+	for _, name := range slices.Sorted(maps.Keys(resource.Annotations)) {
+		if annotation.IsControl(name) {
+			parts = append(parts, name, resource.Annotations[name])
+		}
+	}
+	if r.lacksAccount(s.desired.Identity) {
+		parts = append(parts, "no account")
+	}
+	if s.fingerprint = digest.Of(parts...); s.fingerprint != s.cache.fingerprint {
+		for _, cached := range s.cache.children {
+			cached.retry, cached.unread = retry{}, plan.Retry{}
+		}
+	}
+	s.cache.fingerprint, s.children = s.fingerprint, r.children.For(s.desired.Identity)
+	return s
+}
+
+// lacksAccount reports whether the mirror shows that the resource's account is missing, and has its coming wake the resource.
+func (r *Reconciler) lacksAccount(owner manifest.Owner) bool {
+	if owner.Account == "" || owner.Namespace == "" {
+		return false
+	}
+	r.triggers.subscriptions.add(owner.NamespacedName, accountTopic(owner))
+	accounts := r.children.AccountsIn(owner.Namespace)
+	return accounts != nil && accounts.Get(owner.Namespace, owner.Account) == nil
+}
+
+func (r *Reconciler) isProtected(namespace string) bool {
+	return r.watch.ProtectOwnNamespace && namespace != "" && namespace == r.OwnNamespace && !slices.Equal(r.Namespaces, []string{namespace})
+}
