@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, oracle, upgrade]
+  build-tags: [e2e, oracle, soak, upgrade]
 linters:
   default: standard
   enable:

@@ -58,7 +58,7 @@ undeploy: bin/kustomize bin/kubectl ## Remove the operator. The CRD and the apps
 
 lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, shellcheck and helm lint.
 	bin/golangci-lint run
-	go vet -tags e2e,oracle,upgrade ./...
+	go vet -tags e2e,oracle,soak,upgrade ./...
 	git grep --untracked -lE '^#!/usr/bin/env bash' -- .ci hack test | xargs bin/shellcheck
 	bin/helm lint --strict helm-charts/webapp --set image=nginx:1.27
 	bin/helm lint --strict examples/website/chart --set image=nginx:1.27
@@ -75,6 +75,17 @@ test-oracle: $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4) ## Compare the o
 .PHONY: test-upgrade
 test-upgrade: $(addprefix bin/,$(CONTROL_PLANE) kwok helm) $(RELEASED_OPERATORS) ## Test that the present operator carries on from each one in releases/.
 	go test -tags upgrade -count 1 -timeout 20m $(ARGS) ./test/upgrade
+
+.PHONY: soak
+soak: $(addprefix bin/,$(CONTROL_PLANE) kwok helm) ## Check the operator's promises in a storm of faults, for 30 minutes. ARGS='-seed 2 -duration 5m' changes that.
+	go test -tags soak -count 1 -timeout 0 -v ./test/soak $(ARGS)
+
+FUZZ_TIME ?= 2m
+.PHONY: fuzz
+fuzz: ## Run each fuzz test for FUZZ_TIME.
+	git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) ./$${file%/*}; \
+	done
 
 corpus: build $(addprefix bin/,$(CONTROL_PLANE) kwok helm) ## Take each chart in the folder CHARTS from install to deletion. ARGS are its flags.
 	@go build -o bin/corpus ./test/corpus

@@ -56,11 +56,11 @@ func (f *runFlags) managerOptions() (manager.Options, error) {
 	return options, nil
 }
 
-// connect makes the clients that every controller shares. With a fence, all their writes pass it.
+// connect makes the clients that every controller shares. With a fence, all that they send passes it.
 func connect(ctx context.Context, config *rest.Config, fence *lease.Fence) (cluster controller.Cluster, err error) {
 	if fence != nil {
 		config = rest.CopyConfig(config)
-		config.Wrap(fence.Guard)
+		config.Dial = fence.Dial
 	}
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {

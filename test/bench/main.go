@@ -19,7 +19,7 @@ import (
 // clients is how many requests the workload and the floor make at once.
 const clients = 8
 
-var allParts = []string{"ours", "stock", "floor", "webapp", "scale", "secrets", "workers"}
+var allParts = []string{"ours", "stock", "floor", "webapp", "scale", "secrets", "workers", "growth"}
 
 type options struct {
 	releases, secrets int
@@ -73,7 +73,7 @@ func run(ctx context.Context, o options) error {
 	for _, extra := range []struct {
 		name string
 		run  func(context.Context, options) error
-	}{{"webapp", measureWebApps}, {"scale", measureScale}, {"secrets", measureSecrets}, {"workers", measureWorkers}} {
+	}{{"webapp", measureWebApps}, {"scale", measureScale}, {"secrets", measureSecrets}, {"workers", measureWorkers}, {"growth", measureGrowth}} {
 		if !o.has(extra.name) {
 			continue
 		}

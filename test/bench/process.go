@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"example.com/webapp-operator/test/cluster"
@@ -19,8 +20,10 @@ import (
 // operator is a running helm-operator, ours or the SDK's.
 type operator struct {
 	*cluster.Process
-	pid     int
+	pid     string
 	metrics string
+	// childrenPeak is in KiB.
+	childrenPeak atomic.Int64
 }
 
 func chartDir() string { return filepath.Join(cluster.Root(), "test/bench/chart") }
@@ -49,7 +52,8 @@ func (a *arena) start(ctx context.Context, program, chart string, args ...string
 	if o.Process, err = cluster.StartProcess(cmd, a.Path(program+".log")); err != nil {
 		return nil, err
 	}
-	o.pid = cmd.Process.Pid
+	o.pid = strconv.Itoa(cmd.Process.Pid)
+	go o.sampleChildren()
 	return o, o.Await(ctx, func(context.Context) error {
 		if o.metric("controller_runtime_max_concurrent_reconciles") == 0 {
 			return errors.New("its controller has not started")
@@ -86,28 +90,4 @@ func (o *operator) drain(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	_ = until(ctx, func() (bool, error) { return o.metric("workqueue_depth") == 0, nil })
-}
-
-// cpu returns the time that the process has run. The scheduler's count is finer than the ticks in stat.
-func (o *operator) cpu() (total time.Duration) {
-	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", o.pid))
-	for _, file := range files {
-		text, _ := os.ReadFile(file)
-		var ran time.Duration
-		_, _ = fmt.Sscan(string(text), &ran) // A thread may just have ended.
-		total += ran
-	}
-	return total
-}
-
-// peakMiB returns the most memory that the process has had resident.
-func (o *operator) peakMiB() (float64, error) {
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", o.pid))
-	if err != nil {
-		return 0, err
-	}
-	_, after, _ := strings.Cut(string(text), "VmHWM:")
-	var kiB float64
-	_, err = fmt.Sscan(after, &kiB)
-	return kiB / 1024, err
 }

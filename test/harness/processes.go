@@ -31,3 +31,6 @@ func IsRunning(id string) bool {
 	state, err := exec.Command("ps", "-o", "stat=", "-p", id).Output()
 	return err == nil && !strings.HasPrefix(strings.TrimSpace(string(state)), "Z")
 }
+
+// HasEnded reports whether the operator's process has.
+func (o *Operator) HasEnded() bool { return o.process.HasEnded() }

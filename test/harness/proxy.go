@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -56,6 +57,8 @@ type Proxy struct {
 	server  *httptest.Server
 	forward *httputil.ReverseProxy
 
+	watches atomic.Int32
+
 	mu       sync.Mutex
 	requests []Request
 	inject   func(Request) Fault
@@ -90,6 +93,10 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	inject := p.inject
 	p.mu.Unlock()
 
+	if request.Watch {
+		p.watches.Add(1)
+		defer p.watches.Add(-1)
+	}
 	fault := NoFault
 	if inject != nil {
 		fault = inject(request)
@@ -128,6 +135,9 @@ func (p *Proxy) FailWhen(matches func(Request) bool) {
 		return NoFault
 	})
 }
+
+// OpenWatches returns how many there are now.
+func (p *Proxy) OpenWatches() int { return int(p.watches.Load()) }
 
 // TakeRequests returns the requests since the last call.
 func (p *Proxy) TakeRequests() []Request {

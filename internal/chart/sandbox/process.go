@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -50,9 +51,9 @@ func start(ctx context.Context) (*process, error) {
 		_ = p.cmd.Process.Kill() // It may have ended by itself.
 		_ = p.cmd.Wait()         // ProcessState says how.
 	})
-	defer context.AfterFunc(ctx, p.stop)()
-	if err := p.reports.Decode(&report{}); err != nil {
-		return nil, p.causeOfEnd(Limits{})
+	spare := context.AfterFunc(ctx, p.stop)
+	if err := p.reports.Decode(&report{}); !spare() || err != nil {
+		return nil, cmp.Or(ctx.Err(), p.causeOfEnd(Limits{}))
 	}
 	return p, nil
 }

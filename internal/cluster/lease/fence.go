@@ -7,7 +7,7 @@ package lease
 import (
 	"context"
 	"errors"
-	"net/http"
+	"net"
 	"sync"
 	"time"
 
@@ -19,6 +19,9 @@ const (
 	Duration = 15 * time.Second
 	Validity = 10 * time.Second
 )
+
+// dialTimeout is client-go's own.
+const dialTimeout = 30 * time.Second
 
 // Fence is a lock for client-go's election that knows for how long it holds.
 type Fence struct {
@@ -66,37 +69,55 @@ func (f *Fence) write(ctx context.Context, record resourcelock.LeaderElectionRec
 	return nil
 }
 
-// await returns once the Lease surely holds. Before the first election it does so at once, since only the start writes then.
-func (f *Fence) await(ctx context.Context) error {
+// await returns once the Lease surely holds, or with false if giveUp is closed.
+// Before the first election it does so at once, since only the start writes then.
+func (f *Fence) await(giveUp <-chan struct{}) bool {
 	for {
 		f.mu.Lock()
 		renewed, next := f.renewed, f.next
 		f.mu.Unlock()
 		// The monotonic clock stops while a machine is suspended, and the wall clock can be set back.
 		if next == nil || time.Since(renewed) < Validity && time.Since(renewed.Round(0)) < Validity {
-			return nil
+			return true
 		}
 		select {
 		case <-next:
-		case <-ctx.Done():
-			return ctx.Err()
+		case <-giveUp:
+			return false
 		}
 	}
 }
 
-// Guard returns a transport that holds each write back until the Lease surely holds.
-func (f *Fence) Guard(next http.RoundTripper) http.RoundTripper { return guarded{f, next} }
+// Dial opens a connection that sends nothing unless the Lease surely holds. A check
+// of each request would come too early: a process can be frozen while one waits for its connection.
+func (f *Fence) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return f.guard(conn), nil
+}
+
+func (f *Fence) guard(conn net.Conn) net.Conn {
+	closed := make(chan struct{})
+	return &guarded{Conn: conn, fence: f, closed: closed, markClosed: sync.OnceFunc(func() { close(closed) })}
+}
 
 type guarded struct {
-	fence *Fence
-	next  http.RoundTripper
+	net.Conn
+	fence      *Fence
+	closed     <-chan struct{}
+	markClosed func()
 }
 
-func (g guarded) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.Method != http.MethodGet {
-		if err := g.fence.await(req.Context()); err != nil {
-			return nil, err
-		}
+func (g *guarded) Write(data []byte) (int, error) {
+	if !g.fence.await(g.closed) {
+		return 0, net.ErrClosed
 	}
-	return g.next.RoundTrip(req)
+	return g.Conn.Write(data)
+}
+
+func (g *guarded) Close() error {
+	g.markClosed()
+	return g.Conn.Close()
 }

@@ -3,8 +3,8 @@ package lease
 import (
 	"context"
 	"errors"
-	"net/http"
-	"net/http/httptest"
+	"io"
+	"net"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -26,19 +26,13 @@ func (l *slowLock) Update(context.Context, resourcelock.LeaderElectionRecord) er
 	return l.err
 }
 
-type answering struct{}
-
-func (answering) RoundTrip(*http.Request) (*http.Response, error) {
-	return &http.Response{Body: http.NoBody}, nil
-}
-
-func passes(t *testing.T, fence *Fence, method string) bool {
-	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
-	defer cancel()
-	response, err := fence.Guard(answering{}).RoundTrip(httptest.NewRequestWithContext(ctx, method, "/", nil))
-	if err == nil {
-		response.Body.Close()
-	}
+func writePasses(fence *Fence) bool {
+	near, far := net.Pipe()
+	conn := fence.guard(near)
+	go func() { _, _ = io.Copy(io.Discard, far) }()
+	time.AfterFunc(time.Millisecond, func() { conn.Close() })
+	_, err := conn.Write([]byte("PATCH"))
+	conn.Close()
 	return err == nil
 }
 
@@ -68,8 +62,8 @@ func TestWritesPassOnlyWhileTheLeaseSurelyHolds(t *testing.T) {
 			if *lock = c.lock; c.then != nil {
 				_ = fence.Update(t.Context(), *c.then) // Some cases are about its failure.
 			}
-			if got := passes(t, fence, http.MethodPatch); got != c.want || !passes(t, fence, http.MethodGet) {
-				t.Errorf("%s: whether a write passes is %t, or a read does not", name, got)
+			if got := writePasses(fence); got != c.want {
+				t.Errorf("%s: whether a write passes is %t", name, got)
 			}
 		})
 	}

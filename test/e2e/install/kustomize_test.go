@@ -34,7 +34,7 @@ func TestNamespacedOverlay(t *testing.T) {
 	bed.Apply(t, other, testbed.Hello)
 	bed.Apply(t, home, testbed.Hello)
 	bed.AwaitRunning(t, home, "hello")
-	bed.Await(t, other, "webapp/hello", "{.status}", "")
+	bed.Await(t, other, "webapp/hello", "{.status.conditions}", "")
 	if diff := cmp.Diff([]string{"create subjectaccessreviews", "create tokenreviews"}, clusterWideRights(t, home)); diff != "" {
 		t.Errorf("cluster-wide rights (-want +got):\n%s", diff)
 	}
