@@ -12,15 +12,9 @@ import (
 
 // These tests run the operator under the memory limit that it ships with.
 
-func expectNoRestart(t *testing.T, namespace, selector string) {
-	t.Helper()
-	if restarts := bed.Kubectl(t, "get", "pods", "-n", namespace, "-l", selector, "-o", "jsonpath={.items[*].status.containerStatuses[*].restartCount}"); restarts != "0" {
-		t.Errorf("the operator's restarts are %q\n%s", restarts, bed.Describe(namespace))
-	}
-}
-
 func TestLargeSecretsFitTheMemoryLimit(t *testing.T) {
 	namespace := bed.Namespace(t, nil)
+	bed.HoldToMemoryLimit(t, operatorNamespace, "app.kubernetes.io/name=webapp-operator")
 	store := func(name, filler string) {
 		secret := fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s}, stringData: {key: %q}}", name, strings.Repeat(name+filler, 1_000_000/len(name+filler)))
 		_, err := bed.Run(secret, "kubectl", "apply", "--server-side", "-n", namespace, "-f", "-")
@@ -49,7 +43,6 @@ func TestLargeSecretsFitTheMemoryLimit(t *testing.T) {
 	awaitRevision("1")
 	store("s0", " a rotated line\n")
 	awaitRevision("2")
-	expectNoRestart(t, operatorNamespace, "app.kubernetes.io/name=webapp-operator")
 }
 
 const tplOperator = `
@@ -76,6 +69,8 @@ func TestGreedyRendersFitTheMemoryLimit(t *testing.T) {
 	bed.Apply(t, namespace, fmt.Sprintf(tplOperator, bed.Image, namespace, shipped))
 	bed.Kubectl(t, "wait", "--for=condition=Established", "crd/texts.e2e.example.com")
 	t.Cleanup(func() { bed.Kubectl(t, "delete", "crd", "texts.e2e.example.com") })
+	bed.Kubectl(t, "rollout", "status", "-n", namespace, "deployment/operator")
+	bed.HoldToMemoryLimit(t, namespace, "app=operator")
 
 	greedy := []string{
 		`{{ range until 100000000 }}{{ end }}`, `{{ repeat 2000000000 "ab" }}`, `{{ tpl (index .Values "text") . }}`,
@@ -88,5 +83,4 @@ func TestGreedyRendersFitTheMemoryLimit(t *testing.T) {
 	}
 	bed.Apply(t, namespace, texts.String())
 	bed.Await(t, namespace, "texts", `{.items[*].status.conditions[?(@.type=="Ready")].reason}`, strings.Repeat("RenderLimitExceeded ", 2*len(greedy))+"Healthy")
-	expectNoRestart(t, namespace, "app=operator")
 }

@@ -135,7 +135,7 @@ func TestReasonAPIMissing(t *testing.T) {
 	definitions, err := cluster.Program("gateway-api-crds")
 	testbed.Must(t, err)
 	definitions += "/" // It is a link.
-	t.Cleanup(func() { bed.Kubectl(t, "delete", "--ignore-not-found", "-f", definitions) })
+	t.Cleanup(func() { bed.Kubectl(t, "delete", "--ignore-not-found", "--wait=false", "-f", definitions) })
 
 	a := newWebApp(t, nil)
 	a.apply(web, "expose: {hosts: [shop.example.com], path: /store, gateway: {name: public, namespace: edge, sectionName: https}}")
