@@ -2,6 +2,7 @@ package chart
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"path"
 	"regexp"
@@ -139,15 +140,15 @@ func sortFiles(chartName string, files map[string]string) (Text, error) {
 // yamlAlias finds what may be a reference to an anchor.
 var yamlAlias = regexp.MustCompile(`(?m)(^|[:,\[{?-])\s*\*[^\s*]`)
 
-// IsLargerThan reports whether the text has more than so many bytes, with YAML's aliases written out as they will be.
+// IsLargerThan reports whether the text has more than so many bytes as JSON, which is how it is kept, with YAML's aliases written out.
 func (t Text) IsLargerThan(limit int64) bool {
 	documents := strings.Split(t.Manifest, "\n---\n")
 	for _, hook := range t.Hooks {
 		documents = append(documents, hook.Manifest)
 	}
-	left := limit - int64(len(t.Notes))
+	left := limit - int64(sizeAsJSON(t.Notes))
 	for _, document := range documents {
-		size := len(document)
+		size := sizeAsJSON(document)
 		if strings.Contains(document, "&") && yamlAlias.MatchString(document) {
 			expanded, _ := yaml.YAMLToJSON([]byte(document)) // What does not parse is refused later.
 			size = max(size, len(expanded))
@@ -157,6 +158,11 @@ func (t Text) IsLargerThan(limit int64) bool {
 		}
 	}
 	return left < 0
+}
+
+func sizeAsJSON(text string) int {
+	encoded, _ := json.Marshal(text) // A string always encodes.
+	return len(encoded)
 }
 
 // Document returns the output of a template as it stands in a manifest.

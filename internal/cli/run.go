@@ -120,8 +120,8 @@ func wire(ctx context.Context, mgr manager.Manager, cluster controller.Cluster, 
 	if flags.enableWebhook {
 		validator := admission.Validator{
 			Watches: file, APIs: cluster.APIs.Snapshot, Renderers: cluster.Renderers, HomeNamespace: options.HomeNamespace(),
-			Lookups: func(owner manifest.Owner) dynamic.Interface {
-				return child.Client{Source: cluster.Source}.For(owner).Dynamic
+			Lookups: func(owner manifest.Owner, limit int64) dynamic.Interface {
+				return child.Client{Source: cluster.Source.Limited(limit)}.For(owner).Dynamic
 			},
 		}
 		validator.Register(mgr.GetWebhookServer())

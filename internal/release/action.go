@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-logr/logr"
 
+	"example.com/webapp-operator/internal/base/redact"
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/cluster/manifest"
@@ -47,6 +48,7 @@ func (c *Client) do(ctx context.Context, req Request, work func(*action) error) 
 		Request: req, client: c, store: record.NewStore(c.Core, stream, c.Operator, req.Identity, req.History, c.Clock),
 		renderer: newRenderer(req.Desired, c.Children.Dynamic, req.History.Reads()),
 	}
+	c.Children.Redact = a.redact
 	switch err := Recovering(ctx, func() error { return work(a) }); {
 	case err == nil:
 	case ctx.Err() != nil:
@@ -76,7 +78,17 @@ func Recovering(ctx context.Context, work func() error) (err error) {
 	return work()
 }
 
-func (a *action) redact(text string) string {
+func (a *action) redact(text string) string { return a.secrets().Text(text) }
+
+// masked returns a problem that was found in the cluster, and may be nil, without the Secret data that this action has seen.
+func (a *action) masked(problem *status.Problem) *status.Problem {
+	if problem == nil {
+		return nil
+	}
+	return &status.Problem{Reason: problem.Reason, Message: a.secrets().LongText(problem.Message), Stalled: problem.Stalled}
+}
+
+func (a *action) secrets() *redact.Secrets {
 	for _, revision := range a.seen {
 		revision.AddSecretsTo(a.renderer.secrets)
 	}
@@ -84,7 +96,7 @@ func (a *action) redact(text string) string {
 	if values, err := chart.DecodeValues(a.Values.JSON); err == nil {
 		a.renderer.secrets.AddCredentials(values)
 	}
-	return a.renderer.secrets.Text(text)
+	return a.renderer.secrets
 }
 
 func (a *action) problemOf(err error) *status.Problem {

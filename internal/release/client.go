@@ -123,7 +123,7 @@ type Notice struct{ Reason, Message string }
 // Loaded is a stored revision, with the text of its manifest.
 type Loaded struct {
 	*record.Revision
-	// Manifest is not redacted.
+	// Manifest is not redacted. It is empty if it cannot be.
 	Manifest string
 	// ForUninstall stands in for the record, should the garbage collector take that first. It is nil without delete hooks.
 	ForUninstall *record.Body
@@ -165,34 +165,44 @@ func (c *Client) records(namespace string) (*mirror.Stream, error) {
 	return stream, err
 }
 
-// Load reads a revision from its record.
-func (c *Client) Load(ctx context.Context, desired Desired, stored *record.Record) (*Loaded, error) {
-	result := c.do(ctx, Request{Desired: desired, History: record.History{stored}}, func(a *action) error {
-		if err := findCopies(ctx, a, stored); err != nil {
+// Load reads one revision of a history from its record.
+func (c *Client) Load(ctx context.Context, desired Desired, history record.History, stored *record.Record) (*Loaded, error) {
+	result := c.do(ctx, Request{Desired: desired, History: history}, func(a *action) error {
+		body, err := findCopies(ctx, a, stored)
+		if err != nil {
 			return err
 		}
 		revision, err := a.load(ctx, stored)
-		if err == nil {
-			a.result.Deployed = revision.loaded()
+		if err != nil {
+			return err
 		}
-		return err
+		// Only a render of our own tells what someone else's revision may have looked up.
+		if a.result.Deployed = revision.loaded(); stored.Note == nil && body.NoteCopy() == nil && desired.Chart.UsesLookup() {
+			a.result.Deployed.Manifest = ""
+		}
+		return nil
 	})
 	return result.Deployed, result.Err
 }
 
-// findCopies is for a revision of 0.1.0, which did not note what it copied from the Secrets that it looked up. It goes by their present data.
-func findCopies(ctx context.Context, a *action, stored *record.Record) error {
+// findCopies returns the body of a record. A revision of 0.1.0 or of the helm CLI's did not note what it
+// copied from the Secrets that it looked up, so for those this goes by the present data of the ones that are known.
+func findCopies(ctx context.Context, a *action, stored *record.Record) (*record.Body, error) {
 	body, err := a.store.Load(ctx, stored)
-	if err != nil || stored.Note == nil {
-		return err
+	if err != nil {
+		return nil, err
 	}
-	for _, read := range stored.Note.Reads {
-		if read.Data == "" && read.Content != "" {
+	reads := a.History.Reads()
+	if stored.Note != nil {
+		reads = stored.Note.Reads
+	}
+	for _, read := range reads {
+		if read.Content != "" && (read.Data == "" || stored.Note == nil) {
 			if err := read.AddSecretsTo(ctx, a.client.Children.Dynamic, a.renderer.lookedUp); status.IsPassing(err) {
-				return err
+				return nil, err
 			}
 		}
 	}
 	body.NoteCopies(a.renderer.lookedUp)
-	return nil
+	return body, nil
 }

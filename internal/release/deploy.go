@@ -119,7 +119,7 @@ func describe(a *action, rendered rendering) *record.Note {
 	salt := a.Values.Salt
 	note := &record.Note{
 		Action: a.History.NextAction(), Inputs: a.Values.WithChart, Chart: a.Chart.Digest, Values: a.Values.Digest,
-		Capabilities: rendered.output.Asked, Reads: rendered.reads(), RetryAt: a.Controls.RetryAt, LastHealthy: a.LastHealthy,
+		Capabilities: rendered.output.Asked, Reads: rendered.reads(), RetryAt: a.Controls.RetryAt,
 		Manifest: digest.Of(salt, rendered.body.Manifest()), PodTemplates: manifest.PodTemplates(rendered.Objects),
 	}
 	if hooks := rendered.body.HookTexts(); len(hooks) > 0 {

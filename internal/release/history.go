@@ -44,7 +44,7 @@ func (c *Client) Amend(ctx context.Context, req Request, note *record.Note) Resu
 }
 
 func (a *action) amend(ctx context.Context, note *record.Note) error {
-	body, err := a.store.Load(ctx, a.History.Latest())
+	body, err := findCopies(ctx, a, a.History.Latest())
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -30,6 +31,12 @@ func ForeignRelease(owner manifest.Owner, history record.History) *status.Proble
 func (c *Client) Resume(ctx context.Context, req Request) Result {
 	return c.do(ctx, req, func(a *action) error {
 		stored, err := loadOfSameChart(ctx, a)
+		if err == nil {
+			_, err = findCopies(ctx, a, a.History.Latest())
+		}
+		if err == nil {
+			err = reclaimChildren(ctx, a)
+		}
 		if err != nil {
 			return err
 		}
@@ -37,7 +44,7 @@ func (c *Client) Resume(ctx context.Context, req Request) Result {
 			note = new(*note)
 			note.Reads = slices.Clone(note.Reads)
 			for i, read := range note.Reads {
-				if note.Reads[i], err = read.Rebase(ctx, a.client.Children.Dynamic, a.Identity, a.History.Salt(a.Identity), note.Held()); err != nil {
+				if note.Reads[i], err = read.Rebase(ctx, a.client.Children.Dynamic, a.Identity, a.History.Salt(a.Identity)); err != nil {
 					return err
 				}
 			}
@@ -47,6 +54,15 @@ func (c *Client) Resume(ctx context.Context, req Request) Result {
 		}
 		return a.store.Claim(ctx)
 	})
+}
+
+// reclaimChildren puts the owner references back. Repair would too, but not while the resource is paused or its release has failed.
+func reclaimChildren(ctx context.Context, a *action) error {
+	change, err := a.changeTo(ctx, nil)
+	if err != nil {
+		return err
+	}
+	return a.applier(change).Reclaim(ctx)
 }
 
 // loadOfSameChart returns the latest revision, or a NameConflict if that is of another chart.
@@ -131,8 +147,8 @@ func disown(ctx context.Context, a *action, refs []manifest.Ref) error {
 }
 
 // Orphan takes the resource's owner reference off the whole release, so that it outlives the resource.
-// The records go last: while one of them has the reference, there is work left.
-func (c *Client) Orphan(ctx context.Context, req Request) Result {
+// The records go last: while one of them has the reference, there is work left. In a deletion they are also marked.
+func (c *Client) Orphan(ctx context.Context, req Request, isDeleting bool) Result {
 	req.Identity.Orphan = true
 	return c.do(ctx, req, func(a *action) error {
 		refs, err := everythingMade(ctx, a)
@@ -140,10 +156,16 @@ func (c *Client) Orphan(ctx context.Context, req Request) Result {
 			err = disown(ctx, a, refs)
 		}
 		// With no record referenced the work was done before, and an account that has since lost its rights need not check it.
-		if err != nil && (!a.lostRight(err) || a.History.IsReferenced(a.Identity)) {
+		if a.lostRight(err) && a.History.IsReferenced(a.Identity) {
+			return fmt.Errorf("%w. Give the right back, or remove the annotation %s to have the release deleted", err, annotation.DeletionPolicy)
+		}
+		if err != nil && !a.lostRight(err) {
 			return err
 		}
-		return a.store.Claim(ctx)
+		if err := a.store.Claim(ctx); err != nil || !isDeleting {
+			return err
+		}
+		return a.store.MarkOrphaned(ctx)
 	})
 }
 

@@ -17,7 +17,7 @@ func (c *Client) Rollback(ctx context.Context, req Request, number int, cause *s
 		if stored == nil {
 			return fmt.Errorf("revision %d is no longer in the history", number)
 		}
-		body, err := a.store.Load(ctx, stored)
+		body, err := findCopies(ctx, a, stored)
 		if err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ func (c *Client) Rollback(ctx context.Context, req Request, number int, cause *s
 			*note = *last
 		}
 		if note.Failure == nil {
-			note.Failure, note.RetryAt = cause, a.Controls.RetryAt
+			note.Failure, note.RetryAt = a.masked(cause), a.Controls.RetryAt
 		}
 		note.Action, note.Undo, note.Hook, note.ConfigArrived = record.Rollback, number, nil, time.Time{}
 		note.PodTemplates, note.RestoredChart = manifest.PodTemplates(target.Objects), stored.Note.ContentChart()

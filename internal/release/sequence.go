@@ -11,6 +11,7 @@ import (
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release/apply"
 	"example.com/webapp-operator/internal/release/hook"
 	"example.com/webapp-operator/internal/release/record"
@@ -150,7 +151,7 @@ func (s *sequence) recordSuccess(ctx context.Context) error {
 
 // recordFailure marks the revision as failed, unless a hook may still be running.
 func (s *sequence) recordFailure(ctx context.Context, cause error) error {
-	if errors.Is(cause, record.ErrStale) || s.note.Hook != nil && !child.IsFinal(cause) {
+	if errors.Is(cause, record.ErrStale) || errors.Is(cause, mirror.ErrBehind) || s.note.Hook != nil && !child.IsFinal(cause) {
 		return cause
 	}
 	problem := s.problemOf(cause)

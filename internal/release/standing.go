@@ -99,8 +99,13 @@ func chartBrought(ctx context.Context, a *action, attempt *content) (bool, error
 
 // changedReads reports whether something that two renders both looked up differs between them.
 func changedReads(before, after []lookup.Read) bool {
-	return slices.ContainsFunc(before, func(old lookup.Read) bool {
-		return slices.ContainsFunc(after, func(read lookup.Read) bool { return read.Target == old.Target && read.Content != old.Content })
+	contents := make(map[lookup.Target]string, len(before))
+	for _, read := range before {
+		contents[read.Target] = read.Content
+	}
+	return slices.ContainsFunc(after, func(read lookup.Read) bool {
+		content, wasRead := contents[read.Target]
+		return wasRead && content != read.Content
 	})
 }
 
@@ -140,8 +145,8 @@ func takeOver(ctx context.Context, a *action, rendered rendering, next *record.N
 		if stored, err = a.load(ctx, latest); err != nil {
 			return nil, err
 		}
-		a.result.Reloaded = stored.loaded()
 	}
+	a.result.Reloaded = stored.loaded()
 	note := *next
 	note.Touched, note.Finished, note.PodTemplates = true, stored.body.Started(), manifest.PodTemplates(stored.Objects)
 	if latest.Revision == 1 {

@@ -53,6 +53,7 @@ func (c *Client) Uninstall(ctx context.Context, req Request, deletion Deletion) 
 			// Without a manifest or the rights, the garbage collector and the inventory still reach everything.
 			if a.lostRight(err) {
 				a.leave("Delete hooks that have not run are skipped, and the objects in the namespace are left to the garbage collector", err)
+				u.dropHeld(ctx)
 			} else if err := ignoreDamage(err); err != nil {
 				return err
 			}
@@ -205,14 +206,33 @@ func (u *uninstall) holdForHooks(ctx context.Context) error {
 	if err != nil || len(u.last.HooksFor(before)) == 0 || u.hooks.HasRun(before) {
 		return err
 	}
-	for _, obj := range u.last.Objects {
-		if slices.Contains(supportingKinds, obj.Kind) && u.Identity.Reaches(obj.Ref) && !obj.Keep {
-			if err := u.hold(ctx, obj); err != nil && !apierrors.IsForbidden(err) {
-				return err
-			}
+	for _, obj := range u.supporting() {
+		if err := u.hold(ctx, obj); err != nil && !apierrors.IsForbidden(err) {
+			return err
 		}
 	}
 	return nil
+}
+
+// dropHeld deletes or names what holdForHooks may have taken from the garbage collector. The uninstall may be nil.
+func (u *uninstall) dropHeld(ctx context.Context) {
+	if u == nil || !u.Foreground || !u.hasHooks {
+		return
+	}
+	for _, obj := range slices.Concat(u.supporting(), u.last.HookObjects()) {
+		if obj.Name == "" || obj.Keep {
+			continue
+		}
+		if _, err := u.objects.Remove(ctx, obj); err != nil {
+			u.leave(fmt.Sprintf("%s may stay in namespace %s", obj.Ref, obj.Namespace), err)
+		}
+	}
+}
+
+func (u *uninstall) supporting() []manifest.Object {
+	return slices.DeleteFunc(slices.Clone(u.last.Objects), func(obj manifest.Object) bool {
+		return !slices.Contains(supportingKinds, obj.Kind) || !u.Identity.Reaches(obj.Ref) || obj.Keep
+	})
 }
 
 func (u *uninstall) hold(ctx context.Context, obj manifest.Object) error {

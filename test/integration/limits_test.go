@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/test/harness"
 )
@@ -26,6 +29,12 @@ func TestRenderPastALimitFailsOnlyItsResource(t *testing.T) {
 	greedy := w.create("greedy", nil, `{{ range until 100000000 }}{{ end }}`)
 	w.expect("the phase", w.AwaitReason(greedy, status.RenderLimitExceeded, "memory limit of 64Mi").Phase, status.Failed)
 	w.AwaitReason(w.create("wordy", nil, `# {{ repeat 2000000 "a" }}`), status.RenderLimitExceeded, "output limit of 1Mi")
+	for i := range 9 {
+		w.Must(w.Client.Create(t.Context(), &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: fmt.Sprint("large", i)}, Data: map[string][]byte{"key": make([]byte, 1e6)},
+		}))
+	}
+	w.AwaitReason(w.create("curious", nil, `{{ $_ := lookup "v1" "Secret" .Release.Namespace "" }}`), status.RenderLimitExceeded, "Lookups may bring")
 
 	w.operator.Restart()
 	w.upgrade(good, values{"value": "new"})

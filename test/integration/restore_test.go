@@ -65,9 +65,10 @@ func TestReleasesResumeAfterARestoreOfObjects(t *testing.T) {
 	paused := w.deploy("paused", values{"value": "old"}, configMapTemplate)
 	w.Annotate(paused, annotation.Paused, "true")
 	w.change(paused, values{"value": "new"})
-	rolling := w.deploy("rolling", nil, deploymentTemplate)
-	w.change(rolling, values{"image": "manual"})
-	w.AwaitHistory("rolling", "1:superseded 2:deployed")
+	// This is what a healthy upgrade looks like too, while its pods start in the restored cluster.
+	starting := w.deploy("starting", nil, deploymentTemplate)
+	w.change(starting, values{"image": "manual"})
+	w.AwaitHistory("starting", "1:superseded 2:deployed")
 	orphan := w.createAs(widget("orphan"), map[string]string{annotation.DeletionPolicy: "orphan"}, nil, configMapTemplate)
 	w.AwaitReason(orphan, status.Healthy)
 	w.Delete(orphan)
@@ -97,9 +98,10 @@ func TestReleasesResumeAfterARestoreOfObjects(t *testing.T) {
 	w.expect("the hooks", jobs(), "")
 	w.AwaitField(deployment("healthy"), "metadata.ownerReferences.0.uid", w.uid(healthy))
 
-	// The way back from a rollout is not lost with the status.
-	w.Annotate(rolling, annotation.ProgressDeadline, "1ms")
-	w.AwaitReason(rolling, status.RolledBack, "to revision 1")
+	w.Annotate(starting, annotation.ProgressDeadline, "1ms")
+	w.AwaitReason(starting, status.ProgressDeadlineExceeded)
+	w.expect("the history of what was slow to start", w.History("starting"), "1:superseded 2:deployed")
+	w.expectField(configMap("paused"), "metadata.ownerReferences.0.uid", w.uid(paused))
 	w.operator.Restart()
 	w.operator.Pass(undone)
 	w.expect("the history after a restart", w.History("undone"), "1:superseded 2:superseded 3:deployed")

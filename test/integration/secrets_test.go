@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/redact"
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/test/harness"
@@ -32,6 +33,17 @@ data: {url: "db://{{ b64dec $key }}@host", encoded: {{ $key }}, password: {{ .Va
 	}
 	expectMasked("after the install")
 
+	w.Annotate(ref, annotation.Paused, "true")
+	w.operator.Pass(ref)
+	w.Run("helm", "upgrade", "app", rawChart(), "--reuse-values")
+	w.AwaitField(ref, "status.deployedRelease.revision", "2")
+	w.expectField(ref, "status.deployedRelease.manifest", "")
+	w.Annotate(ref, annotation.Paused, "")
+	w.Eventually(func() error {
+		return harness.Expect("whether the manifest is back", w.Field(ref, "status.deployedRelease.manifest") != "", true)
+	})
+	expectMasked("after an upgrade by hand")
+
 	// The revision that serves then holds data that no Secret has any more.
 	w.refuse("configmaps", "request.operation == 'DELETE' || object.data.value == 'drifted'", "'refused: ' + object.data.url + ' ' + object.data.password")
 	w.Patch(core("Secret", "db"), `{"stringData":{"key":"`+rotated+`"}}`)
@@ -43,4 +55,21 @@ data: {url: "db://{{ b64dec $key }}@host", encoded: {{ $key }}, password: {{ .Va
 		return harness.Expect("whether the repair was refused", strings.Contains(messageOf(found, status.ConditionIrreconcilable), "refused: db://"), true)
 	})
 	expectMasked("after a refused repair")
+}
+
+func TestWhatTheClusterQuotesIsMasked(t *testing.T) {
+	const password = "a-new-password"
+	w := newWorld(t)
+	// The API server warns of a variable that is repeated, and quotes its name.
+	template := strings.Replace(deploymentTemplate, "value: test}", "value: {{ .Values.password }}}, {name: {{ .Values.password }}}, {name: {{ .Values.password }}}", 1)
+	ref := w.deploy("app", values{"password": "the-old-password"}, template)
+	w.refuse("pods", "request.operation != 'CREATE'", "'refused: ' + object.spec.containers[0].env[0].value")
+	w.change(ref, values{"password": password})
+	w.AwaitReason(ref, status.PodsRejected, "refused: "+redact.Mask)
+	w.Annotate(ref, annotation.ProgressDeadline, "1ms")
+	w.AwaitReason(ref, status.RolledBack, "refused: "+redact.Mask)
+	w.operator.AwaitLog("hides previous definition")
+	if told := fmt.Sprint(w.Get(ref).Object["status"], w.Get(record("app", 3)).GetAnnotations(), w.Events(""), w.operator.Log()); strings.Contains(told, password) {
+		t.Errorf("the password has leaked: %s", told)
+	}
 }

@@ -63,3 +63,16 @@ func TestSecondOperatorYieldsUntilTheFirstIsGone(t *testing.T) {
 	w.AwaitField(configMap("app"), "data.value", "second")
 	w.expect("the condition", messageOf(w.AwaitReason(ref, status.Healthy), status.ConditionContested), "")
 }
+
+func TestOperatorsWithoutAReleaseDoNotFightOverStatus(t *testing.T) {
+	w := newSpace(t)
+	var operators []*harness.Operator
+	for _, name := range []string{"first", "second"} {
+		operators = append(operators, w.StartOperator(harness.Config{Watches: watch("Widget", rawChart(), "overrideValues: {value: "+name+"}")}))
+	}
+	w.AwaitReason(w.create("app", nil, `{{ fail .Values.value }}`), status.ReleaseFailed)
+	for _, operator := range operators {
+		operator.AwaitLog("A step failed")
+		operator.AwaitIdle(1)
+	}
+}

@@ -89,10 +89,17 @@ func LacksRight(err error) bool {
 func IsPassing(err error) bool {
 	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		code := refusal.Status().Code
-		return code >= http.StatusInternalServerError || code == http.StatusConflict || code == http.StatusTooManyRequests
+		return code >= http.StatusInternalServerError || code == http.StatusConflict || code == http.StatusTooManyRequests || code == http.StatusUnauthorized
 	}
 	_, isNetwork := errors.AsType[net.Error](err)
-	return isNetwork || errors.Is(err, io.ErrUnexpectedEOF)
+	// Client-go has only these words for an answer that broke off.
+	return isNetwork || errors.Is(err, io.ErrUnexpectedEOF) || err != nil && strings.Contains(err.Error(), "when reading response body") && !IsTooLarge(err)
+}
+
+// IsTooLarge reports whether an answer was past the client's limit.
+func IsTooLarge(err error) bool {
+	_, isPast := errors.AsType[*http.MaxBytesError](err)
+	return isPast
 }
 
 // ProblemOf gives an error its reason.

@@ -35,6 +35,9 @@ type Limits struct {
 // DefaultLimits apply unless a watch has its own.
 var DefaultLimits = Limits{Time: 10 * time.Second, Memory: 192 << 20, Output: 32 << 20}
 
+// Lookups returns how many bytes the lookups of one render may bring. Decoding takes several times that, and in the operator's own process too.
+func (l Limits) Lookups() int64 { return l.Memory / 6 }
+
 // PoolMemory returns the most that all workers may take together, if these are the highest limits in use.
 func (l Limits) PoolMemory() int64 { return l.Memory + smallSlots*smallMemory }
 

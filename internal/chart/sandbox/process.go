@@ -13,8 +13,10 @@ import (
 	"sync"
 	"time"
 
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/cluster/discovery"
+	"example.com/webapp-operator/internal/cluster/lookup"
 )
 
 // process is the parent's end of one worker.
@@ -63,12 +65,15 @@ func (p *process) render(ctx context.Context, source *chart.Chart, in chart.Inpu
 	limited, cancel := context.WithTimeout(ctx, limits.Time)
 	defer cancel()
 	spare := context.AfterFunc(limited, p.stop)
-	result, waited, err := p.converse(limited, p.jobOf(source, in, limits), in.Lookups)
+	answers := &meteredLookups{next: in.Lookups, left: limits.Lookups(), counted: map[lookup.Question]bool{}}
+	result, err := p.converse(limited, p.jobOf(source, in, limits), answers)
 	switch wasKilled := !spare(); {
 	case ctx.Err() != nil:
 		return result, ctx.Err()
 	case wasKilled:
-		return result, &limitError{limit: timeLimit, limits: limits, waited: waited}
+		return result, &limitError{limit: timeLimit, limits: limits, byLookups: answers.waited > limits.Time/2, byCluster: answers.slowest > limits.Time/2}
+	case answers.left < 0:
+		return result, &limitError{limit: memoryLimit, limits: limits, byLookups: true}
 	case err != nil:
 		return result, p.causeOfEnd(limits)
 	}
@@ -88,25 +93,47 @@ func (p *process) jobOf(source *chart.Chart, in chart.Input, limits Limits) *job
 	return next
 }
 
-// converse sends a job, and answers the worker's lookups until it has an outcome.
-func (p *process) converse(ctx context.Context, next *job, lookups chart.Lookups) (_ outcome, waited time.Duration, _ error) {
-	for send := (order{Job: next}); ; {
+// converse sends a job, and answers the worker's lookups until it has an outcome or they have brought too much.
+func (p *process) converse(ctx context.Context, next *job, lookups *meteredLookups) (outcome, error) {
+	for send := (order{Job: next}); lookups.left >= 0; {
 		var heard report
 		if err := p.orders.Encode(send); err != nil {
-			return outcome{}, waited, err
+			return outcome{}, err
 		}
 		if err := p.reports.Decode(&heard); err != nil {
-			return outcome{}, waited, err
+			return outcome{}, err
 		}
 		if heard.Lookup == nil {
-			return *heard.Outcome, waited, nil
+			return *heard.Outcome, nil
 		}
-		asked := time.Now()
-		found, err := lookups.Answer(ctx, *heard.Lookup)
-		if send, waited = (order{Found: found}), waited+time.Since(asked); err != nil {
-			send.Failure = err.Error()
-		}
+		send = lookups.answer(ctx, *heard.Lookup)
 	}
+	return outcome{}, nil
+}
+
+// meteredLookups counts the bytes and the time that the lookups of one render take.
+type meteredLookups struct {
+	next chart.Lookups
+	// left is how many bytes may still come. A question that is repeated counts once.
+	left            int64
+	counted         map[lookup.Question]bool
+	waited, slowest time.Duration
+}
+
+func (m *meteredLookups) answer(ctx context.Context, question lookup.Question) order {
+	asked := time.Now()
+	found, err := m.next.Answer(ctx, question)
+	m.waited, m.slowest = m.waited+time.Since(asked), max(m.slowest, time.Since(asked))
+	if !m.counted[question] {
+		m.left, m.counted[question] = m.left-int64(len(found)), true
+	}
+	if status.IsTooLarge(err) {
+		m.left = -1
+	}
+	if err != nil {
+		return order{Failure: err.Error()}
+	}
+	return order{Found: found}
 }
 
 // outOfMemory is how Go's runtime words the two ends that come before the worker's own check.
@@ -118,7 +145,11 @@ func (p *process) causeOfEnd(limits Limits) error {
 	if limits.Memory > 0 && (p.cmd.ProcessState.ExitCode() == exitOutOfMemory || outOfMemory.Match(p.stderr.kept.Bytes())) {
 		return &limitError{limit: memoryLimit, limits: limits}
 	}
-	return fmt.Errorf("the process that renders the chart ended with %s", p.cmd.ProcessState)
+	const message = "the process that renders the chart ended with %s"
+	if !p.cmd.ProcessState.Exited() {
+		return status.Waiting(status.ReleaseFailed, message, p.cmd.ProcessState) // A signal says nothing against the chart.
+	}
+	return fmt.Errorf(message, p.cmd.ProcessState)
 }
 
 // firstBytes keeps the start of what is written to it.

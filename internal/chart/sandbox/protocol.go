@@ -3,7 +3,6 @@ package sandbox
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -71,23 +70,28 @@ const (
 type limitError struct {
 	limit  limit
 	limits Limits
-	// waited is the time that went on lookups.
-	waited time.Duration
+	// byLookups is whether they took most of it, and byCluster whether a single one did, which is no fault of the chart's.
+	byLookups, byCluster bool
 }
 
 func (e *limitError) Error() string {
 	size := func(bytes int64) string { return resource.NewQuantity(bytes, resource.BinarySI).String() }
 	value := map[limit]string{timeLimit: e.limits.Time.String(), memoryLimit: size(e.limits.Memory), outputLimit: size(e.limits.Output)}[e.limit]
 	message := fmt.Sprintf("Rendering the chart with these values exceeded the %s limit of %s (renderLimits.%[1]s in watches.yaml)", e.limit, value)
-	if e.limit == timeLimit && e.waited > e.limits.Time/2 {
+	if e.byLookups && e.limit == timeLimit {
 		message += ". Most of that time went on waiting for lookups"
+	} else if e.byLookups {
+		message += ". Lookups may bring a sixth of that, and these brought more"
 	}
 	return message
 }
 
 func asProblem(err error) error {
-	if _, isOver := errors.AsType[*limitError](err); isOver {
-		return status.Failing(status.RenderLimitExceeded, "%s", err)
+	switch over, isOver := errors.AsType[*limitError](err); {
+	case !isOver:
+		return err
+	case over.byCluster:
+		return status.Waiting(status.ReleaseFailed, "The API server did not answer a lookup within the %s that a render has", over.limits.Time)
 	}
-	return err
+	return status.Failing(status.RenderLimitExceeded, "%s", err)
 }

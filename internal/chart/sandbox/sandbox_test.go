@@ -57,6 +57,9 @@ func inputOf(t *testing.T, template string) (*chart.Chart, chart.Input) {
 		if q.Name == "forbidden" {
 			return nil, errors.New("not for you")
 		}
+		if q.Kind == "Large" {
+			return fmt.Appendf(nil, `{"data":%q}`, strings.Repeat("a", 1<<20)), nil
+		}
 		return fmt.Appendf(nil, `{"kind":%q,"number":10000000,"items":[]}`, q.Kind), nil
 	})}
 }
@@ -93,8 +96,10 @@ func TestRenderPastALimitNamesItAndSparesTheNext(t *testing.T) {
 		"tpl within itself":         {`{{ tpl (index .Values "template") . }}`, patient, memory},
 		"a table within itself":     {`{{ $a := dict }}{{ $_ := set $a "a" $a }}{{ print $a }}`, patient, memory},
 		"loops":                     {endless, hasty, "time limit of 100ms (renderLimits.time"},
-		"lookups":                   {`{{ range until 1000000 }}` + looksUp + `{{ end }}`, hasty, "time limit"},
+		"lookups":                   {`{{ range until 1000000 }}` + looksUp + `{{ end }}`, Limits{2 * time.Second, patient.Memory, patient.Output}, "time limit"},
 		"a large object":            {fmt.Sprintf(configMap, `{{ repeat 2000000 "a" }}`), patient, output},
+		"one that JSON makes large": {fmt.Sprintf(configMap, `{{ repeat 200000 "<" }}`), patient, output},
+		"large lookups":             {`{{ range until 20 }}{{ $_ := lookup "v1" "Large" "a" (print .) }}{{ end }}`, patient, memory + " in watches.yaml). Lookups"},
 		"a large error":             {`{{ repeat 2000000 "a" | fail }}`, patient, output},
 		"aliases":                   {`{kind: A, a: &a {{ repeat 100000 "a" }}, b: [{{ repeat 20 "*a, " }}]}`, patient, output},
 	} {
@@ -108,6 +113,22 @@ func TestRenderPastALimitNamesItAndSparesTheNext(t *testing.T) {
 	if _, err := (Executor{pool, patient}).Execute(t.Context(), source, in); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestLookupThatHangsIsNoVerdict(t *testing.T) {
+	source, in := inputOf(t, looksUp)
+	in.Lookups = hanging{}
+	_, err := Executor{NewPool(), Limits{2 * time.Second, patient.Memory, patient.Output}}.Execute(t.Context(), source, in)
+	if err == nil || status.ProblemOf(err).Stalled {
+		t.Errorf("the error is %#v, want one that may pass", err)
+	}
+}
+
+type hanging struct{}
+
+func (hanging) Answer(ctx context.Context, _ lookup.Question) ([]byte, error) {
+	<-ctx.Done()
+	return nil, ctx.Err()
 }
 
 // runAway starts a render without end, and returns once that is under way. Stop returns its error.

@@ -1,6 +1,7 @@
 package child
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 
@@ -105,6 +106,10 @@ func (c Client) scalerOf(ref manifest.Ref, release Manifests) (found scaler, err
 }
 
 func scales(namespace string, autoscaler []byte, ref manifest.Ref) bool {
+	// Each workload asks of every autoscaler, so most must be ruled out without being decoded.
+	if !bytes.Contains(autoscaler, []byte(`"`+ref.Name+`"`)) {
+		return false
+	}
 	target := ScaleTarget(namespace, autoscaler)
 	return target.Kind == ref.Kind && target.Namespace == ref.Namespace && target.Name == ref.Name
 }

@@ -39,6 +39,8 @@ type Client struct {
 	AutoscalersIn func(namespace string) ([]*mirror.Object, error)
 	// OnUnknownField, if set, hears the API server's warning about each field that it dropped from a write.
 	OnUnknownField func(ref manifest.Ref, warning string)
+	// Redact masks Secret data in the server's warnings, which a policy can have quote the object. Without it none is logged.
+	Redact func(string) string
 
 	dryRun []string
 	// confinedTo is set if requests are made as a resource's ServiceAccount.
@@ -66,11 +68,13 @@ func (c Client) streamIn(set *mirror.Set, ref manifest.Ref) (*mirror.Stream, err
 }
 
 // Mirrored returns the mirror's copy of an object, or nil. Watched is false if the mirror cannot know.
+// To an account, an object of someone else's looks the same as none.
 func (c Client) Mirrored(ref manifest.Ref) (live *mirror.Object, watched bool) {
 	if stream, _ := c.Stream(ref); stream != nil {
 		if live := stream.Get(ref.Namespace, ref.Name); c.MayBelieve(live) {
 			return live, true
 		}
+		return nil, true
 	}
 	return nil, false
 }
@@ -138,11 +142,11 @@ func (c Client) Replace(ctx context.Context, ref manifest.Ref, desired *unstruct
 // Delete deletes live, and no later object of its name. It need not exist.
 func (c Client) Delete(ctx context.Context, ref manifest.Ref, live *mirror.Object) error {
 	err := c.do("delete", ref, func(resource schema.GroupVersionResource) error {
-		return c.Dynamic.Resource(resource).Namespace(ref.Namespace).Delete(ctx, live.Name, metav1.DeleteOptions{
+		return c.Request(http.MethodDelete, resource, ref.Namespace).Name(live.Name).WarningHandlerWithContext(warnings{c, ref}).Body(&metav1.DeleteOptions{
 			Preconditions:     metav1.NewUIDPreconditions(string(live.UID)),
 			PropagationPolicy: new(metav1.DeletePropagationBackground),
 			DryRun:            c.dryRun,
-		})
+		}).Do(ctx).Error()
 	})
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 		return nil
@@ -159,9 +163,7 @@ func (c Client) write(ctx context.Context, verb, method string, ref manifest.Ref
 		for _, stages := range c.dryRun {
 			request.Param("dryRun", stages)
 		}
-		if c.OnUnknownField != nil && c.dryRun == nil {
-			request.WarningHandlerWithContext(unknownFields{ref, c.OnUnknownField})
-		}
+		request.WarningHandlerWithContext(warnings{c, ref})
 		answer, err = mirror.Send(ctx, request, contentType, body)
 		return err
 	})
@@ -171,17 +173,19 @@ func (c Client) write(ctx context.Context, verb, method string, ref manifest.Ref
 	return answer, err
 }
 
-// unknownFields picks the warnings about unknown fields, and leaves the others to the log.
-type unknownFields struct {
+// warnings picks those about unknown fields, and leaves the others to the log.
+type warnings struct {
+	client Client
 	ref    manifest.Ref
-	report func(manifest.Ref, string)
 }
 
-func (u unknownFields) HandleWarningHeaderWithContext(ctx context.Context, code int, agent, text string) {
-	if strings.HasPrefix(text, "unknown field") {
-		u.report(u.ref, text)
-	} else {
-		rest.WarningLogger{}.HandleWarningHeaderWithContext(ctx, code, agent, text)
+func (w warnings) HandleWarningHeaderWithContext(ctx context.Context, code int, agent, text string) {
+	switch c := w.client; {
+	case c.dryRun != nil: // The real write gets the same.
+	case c.OnUnknownField != nil && strings.HasPrefix(text, "unknown field"):
+		c.OnUnknownField(w.ref, text)
+	case c.Redact != nil:
+		rest.WarningLogger{}.HandleWarningHeaderWithContext(ctx, code, agent, c.Redact(text))
 	}
 }
 

@@ -22,6 +22,13 @@ const (
 // Follow keeps the snapshot current until ctx ends, by watching CRDs. Without the right
 // to do that, or while a group has not answered, it refreshes every period unless that is zero.
 func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Duration) {
+	for ctx.Err() == nil && !c.IsUnwatched() {
+		c.follow(ctx, source, period)
+	}
+}
+
+// follow returns when its watch has been closed.
+func (c *Cache) follow(ctx context.Context, source mirror.Source, period time.Duration) {
 	log := logr.FromContextOrDiscard(ctx)
 	refresh := func(context.Context) {
 		if err := c.Refresh(0); err != nil {
@@ -29,13 +36,16 @@ func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Du
 		}
 	}
 	changed := make(chan struct{}, 1)
-	err := watchCRDs(ctx, source, refresh, func(_, _ *mirror.Object) {
+	stream, err := watchCRDs(ctx, source, refresh, func(_, _ *mirror.Object) {
 		select {
 		case changed <- struct{}{}:
 		default:
 		}
 	})
-	if err != nil && ctx.Err() == nil {
+	if ctx.Err() != nil {
+		return
+	}
+	if err != nil {
 		c.unwatched.Store(true)
 		log.Info("Cannot watch CRDs, so new APIs are noticed later", "cause", err.Error())
 		if period > 0 {
@@ -50,7 +60,7 @@ func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Du
 			later = time.After(period)
 		}
 		select {
-		case <-ctx.Done():
+		case <-stream.Done():
 			return
 		case <-changed:
 			if later = time.After(laterLook); quick == nil {
@@ -70,15 +80,16 @@ func (c *Cache) Follow(ctx context.Context, source mirror.Source, period time.Du
 func (c *Cache) IsUnwatched() bool { return c.unwatched.Load() }
 
 // watchCRDs gives up only if it is forbidden, so that an outage at the start does not last as long as the process.
-func watchCRDs(ctx context.Context, source mirror.Source, meanwhile func(context.Context), onChange mirror.Handler) error {
+func watchCRDs(ctx context.Context, source mirror.Source, meanwhile func(context.Context), onChange mirror.Handler) (stream *mirror.Stream, err error) {
 	query := mirror.Query{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Detail: mirror.Version}
 	delay := wait.Backoff{Duration: time.Second, Factor: 2, Steps: math.MaxInt, Cap: time.Minute}.DelayFunc()
-	return delay.Until(ctx, true, true, func(context.Context) (bool, error) {
-		_, err := source.Open(ctx, query, onChange)
+	err = delay.Until(ctx, true, true, func(context.Context) (_ bool, err error) {
+		stream, err = source.Open(ctx, query, onChange)
 		if err == nil || apierrors.IsForbidden(err) {
 			return true, err
 		}
 		meanwhile(ctx)
 		return false, nil
 	})
+	return stream, err
 }

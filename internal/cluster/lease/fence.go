@@ -48,12 +48,13 @@ func (f *Fence) Update(ctx context.Context, record resourcelock.LeaderElectionRe
 func (f *Fence) write(ctx context.Context, record resourcelock.LeaderElectionRecord, write func(context.Context, resourcelock.LeaderElectionRecord) error) error {
 	f.mu.Lock()
 	isOurs, wasLost := record.HolderIdentity == f.Identity(), f.next != nil && record.LeaderTransitions != f.term
-	if !isOurs {
+	if !isOurs || wasLost {
 		f.renewed = time.Time{}
 	}
 	f.mu.Unlock()
 	// What this process was in the middle of is out of date, so it has to end and start afresh.
-	if isOurs && wasLost {
+	// Nor may it give up a Lease that is another's, as client-go tries to if it was frozen during a renewal.
+	if wasLost {
 		return errors.New("another process has held the Lease meanwhile")
 	}
 	sent := time.Now()

@@ -36,6 +36,16 @@ func writePasses(fence *Fence) bool {
 	return err == nil
 }
 
+func TestLeaseOfAnotherIsNotGivenUp(t *testing.T) {
+	fence := &Fence{Interface: &slowLock{}}
+	if err := fence.Update(t.Context(), resourcelock.LeaderElectionRecord{HolderIdentity: "us", LeaderTransitions: 3}); err != nil {
+		t.Fatal(err)
+	}
+	if fence.Update(t.Context(), resourcelock.LeaderElectionRecord{LeaderTransitions: 4}) == nil {
+		t.Error("the write went through")
+	}
+}
+
 func TestWritesPassOnlyWhileTheLeaseSurelyHolds(t *testing.T) {
 	ours := resourcelock.LeaderElectionRecord{HolderIdentity: "us", LeaderTransitions: 3}
 	for name, c := range map[string]struct {

@@ -17,6 +17,7 @@ import (
 
 	"example.com/webapp-operator/internal/base/digest"
 	"example.com/webapp-operator/internal/base/redact"
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/manifest"
 )
 
@@ -48,14 +49,17 @@ type Read struct {
 }
 
 // Rebase returns the read as if it had found the objects that are there now, if they differ only in their metadata.
-// With trust, a read that is too old to have Data is taken to.
-func (r Read) Rebase(ctx context.Context, client dynamic.Interface, owner manifest.Owner, salt string, trust bool) (Read, error) {
+// A read of 0.1.0 has no Data and is taken to, since that operator would have acted on a change.
+func (r Read) Rebase(ctx context.Context, client dynamic.Interface, owner manifest.Owner, salt string) (Read, error) {
 	objects, err := fetch(ctx, client, r.Target)
+	if status.IsTooLarge(err) {
+		return r, nil // The next render tells.
+	}
 	if err != nil {
 		return r, err
 	}
 	data, err := digestData(r.Target, objects, owner, salt)
-	if err != nil || data != r.Data && (r.Data != "" || !trust) {
+	if err != nil || data != r.Data && r.Data != "" {
 		return r, err
 	}
 	now, err := summarise(r.Target, objects, owner)

@@ -107,7 +107,7 @@ func (r *Recorder) find(ctx context.Context, q Question) ([]*unstructured.Unstru
 		target.Namespace = q.Namespace
 	}
 	objects, err := fetch(ctx, r.Client, target)
-	if target.Group == "" && target.Resource == "namespaces" && apierrors.IsForbidden(err) {
+	if target.Group == "" && target.Resource == "namespaces" && apierrors.IsForbidden(err) && r.Owner.Account == "" {
 		return nil, nil // An operator confined to a namespace still has to render.
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
 )
@@ -54,7 +55,8 @@ func (t Tracker) Check(ctx context.Context, owner manifest.Owner, reads []Read, 
 		if stream == nil {
 			verdict.Unwatched = true
 			known = known && !poll
-		} else if versions = mirroredVersions(stream, read.Target); versions == read.Versions {
+		} else if versions = mirroredVersions(stream, read.Target); versions == read.Versions && (known || owner.Account == "") {
+			// The mirror has the operator's rights, so an account has to have read the target once itself.
 			continue
 		} else {
 			known = known && latest.Versions == versions
@@ -74,6 +76,9 @@ func (t Tracker) Check(ctx context.Context, owner manifest.Owner, reads []Read, 
 
 func (t Tracker) reread(ctx context.Context, owner manifest.Owner, target Target) (Read, error) {
 	objects, err := fetch(ctx, t.Client, target)
+	if status.IsTooLarge(err) {
+		return Read{Target: target, Content: "too large"}, nil // That is a change, and the render tells of the limit.
+	}
 	if err != nil {
 		return Read{}, fmt.Errorf("read what the chart looks up: %w", err)
 	}

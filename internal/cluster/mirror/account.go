@@ -21,17 +21,7 @@ import (
 // the account exists, so each request first asks exists, and is refused here if it does not.
 func (s Source) As(account types.NamespacedName, exists func() (bool, error)) Source {
 	user := serviceaccount.MakeUsername(account.Namespace, account.Name)
-	client := *s.http
-	client.Transport = existingAccount{user, exists, transport.NewImpersonatingRoundTripper(transport.ImpersonationConfig{UserName: user}, s.transport())}
-	confined, _ := NewSource(s.config, &client) // The same configuration has made s.
-	return confined
-}
-
-func (s Source) transport() http.RoundTripper {
-	if s.http.Transport == nil {
-		return http.DefaultTransport
-	}
-	return s.http.Transport
+	return s.through(existingAccount{user, exists, transport.NewImpersonatingRoundTripper(transport.ImpersonationConfig{UserName: user}, s.transport())})
 }
 
 type existingAccount struct {

@@ -3,6 +3,7 @@ package mirror
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,7 +15,11 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-const pageSize = 500
+const (
+	pageSize = 500
+	// listTimeout is twice what the API server gives a request.
+	listTimeout = 2 * time.Minute
+)
 
 // listWatch serves the reflector, and reports how its first attempt went.
 type listWatch struct {
@@ -23,6 +28,8 @@ type listWatch struct {
 	stream *Stream
 	first  chan error
 	once   sync.Once
+	// isResuming is whether the next watch follows another, and not a list.
+	isResuming bool
 }
 
 func (l *listWatch) forReflector() cache.ListerWatcher {
@@ -50,7 +57,8 @@ func (l *listWatch) list(ctx context.Context, options metav1.ListOptions) (runti
 	if options.ResourceVersion = ""; options.Continue == "" {
 		l.stream.store.beginList()
 	}
-	limited, cancel := context.WithTimeout(ctx, l.source.MaxSilence)
+	l.isResuming = false
+	limited, cancel := context.WithTimeout(ctx, min(l.source.MaxSilence, listTimeout))
 	defer cancel()
 	page, err := l.page(limited, l.narrow(options))
 	if err != nil {
@@ -84,6 +92,10 @@ func (l *listWatch) page(ctx context.Context, options metav1.ListOptions) (runti
 }
 
 func (l *listWatch) watch(ctx context.Context, options metav1.ListOptions) (events watch.Interface, err error) {
+	if l.isResuming {
+		l.checkVersion(ctx)
+	}
+	l.isResuming, options.TimeoutSeconds = true, new(int64(l.source.MaxSilence.Seconds()*5/6))
 	watching, isTrusted := l.stream.trust.beginWatch(ctx, func() {
 		logr.FromContextOrDiscard(ctx).V(1).Info("A watch has gone silent, so it is renewed", "resource", l.query.Resource.String())
 		l.stream.trust.lose(context.DeadlineExceeded)
@@ -100,6 +112,21 @@ func (l *listWatch) watch(ctx context.Context, options metav1.ListOptions) (even
 		l.stream.trust.lose(err)
 	}
 	return events, err
+}
+
+// checkVersion makes sure that the cluster has not been restored to before the stream's version. A watch from the future would only be silent.
+func (l *listWatch) checkVersion(ctx context.Context) {
+	if l.stream.Err() != nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	switch page, err := l.source.Metadata.Resource(l.query.Resource).Namespace(l.query.Namespace).List(ctx, metav1.ListOptions{Limit: 1}); {
+	case err != nil:
+		l.stream.trust.lose(err)
+	case newer(l.stream.store.position(), page.ResourceVersion):
+		l.stream.trust.lose(ErrBehind)
+	}
 }
 
 // IsWatchListSemanticsUnSupported makes the reflector list and then watch, so

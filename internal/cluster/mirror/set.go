@@ -71,7 +71,7 @@ func (s *Set) stream(key slotKey) (stream *Stream, refusal, err error) {
 	entry := s.slot(key)
 	entry.mu.Lock()
 	defer entry.mu.Unlock()
-	if entry.stream != nil && !entry.stream.isClosed() {
+	if entry.stream != nil && !entry.stream.IsClosed() {
 		if err := entry.stream.Err(); err != nil {
 			return nil, nil, err
 		}

@@ -52,6 +52,22 @@ func NewSource(config *rest.Config, httpClient *http.Client) (Source, error) {
 	}, err
 }
 
+func (s Source) transport() http.RoundTripper {
+	if s.http.Transport == nil {
+		return http.DefaultTransport
+	}
+	return s.http.Transport
+}
+
+// through returns the same source with another transport.
+func (s Source) through(transport http.RoundTripper) Source {
+	client := *s.http
+	client.Transport = transport
+	next, _ := NewSource(s.config, &client) // The same configuration has made s.
+	next.MaxSilence, next.streams = s.MaxSilence, s.streams
+	return next
+}
+
 // Request starts a request to a resource, in a namespace if one is given.
 func (s Source) Request(method string, resource schema.GroupVersionResource, namespace string) *rest.Request {
 	root := "/apis/" + resource.Group

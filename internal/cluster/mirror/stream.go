@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -102,7 +103,9 @@ func (r reflectorStore) Replace(items []any, version string) error {
 
 func (s *Stream) listFailed(ctx context.Context, err error) {
 	s.trust.lose(err)
-	if s.store.position() == "" || !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
+	// An API server that has just started refuses all until it has read the roles.
+	isForbidden := apierrors.IsForbidden(err) && !errors.Is(s.Err(), ErrBehind)
+	if s.store.position() == "" || !apierrors.IsNotFound(err) && !isForbidden {
 		return
 	}
 	logr.FromContextOrDiscard(ctx).Info("A watch is closed, since its kind or the right to it has gone", "cause", err.Error())
@@ -119,7 +122,8 @@ func (s *Stream) Err() error { return s.trust.err() }
 // Done is closed when the stream has ended.
 func (s *Stream) Done() <-chan struct{} { return s.done }
 
-func (s *Stream) isClosed() bool {
+// IsClosed reports whether it has.
+func (s *Stream) IsClosed() bool {
 	select {
 	case <-s.done:
 		return true

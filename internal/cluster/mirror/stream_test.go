@@ -16,11 +16,14 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// mute is an API server whose watches never say anything.
+// mute is an API server whose watches never say anything. They end only if endsWatches is set.
 type mute struct {
 	mu sync.Mutex
 	// version is that of its one object, and refusal a status with which it answers everything.
-	version, refusal, requests int
+	version, refusal int
+	endsWatches      bool
+	// lists counts the whole ones.
+	lists, watches int
 }
 
 func (m *mute) set(change func()) {
@@ -31,15 +34,25 @@ func (m *mute) set(change func()) {
 
 func (m *mute) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	var version, refusal int
-	m.set(func() { version, refusal, m.requests = m.version, m.refusal, m.requests+1 })
+	m.set(func() { version, refusal = m.version, m.refusal })
 	w.Header().Set("Content-Type", "application/json")
 	switch {
 	case refusal != 0:
 		w.WriteHeader(refusal)
 	case req.URL.Query().Has("watch"):
 		_ = http.NewResponseController(w).Flush() // The test fails without it.
-		<-req.Context().Done()
+		m.set(func() { m.watches++ })
+		ctx := req.Context()
+		if m.endsWatches {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, 1100*time.Millisecond) // Client-go takes a shorter watch for a failure.
+			defer cancel()
+		}
+		<-ctx.Done()
+	case req.URL.Query().Get("limit") == "1":
+		fmt.Fprintf(w, `{"apiVersion":"meta.k8s.io/v1","kind":"PartialObjectMetadataList","metadata":{"resourceVersion":"%d"}}`, version)
 	default:
+		m.set(func() { m.lists++ })
 		fmt.Fprint(w, strings.ReplaceAll(`{"apiVersion":"v1","kind":"List","metadata":{"resourceVersion":"N"},
 			"items":[{"apiVersion":"v1","kind":"Thing","metadata":{"name":"a","resourceVersion":"N"}}]}`, "N", fmt.Sprint(version)))
 	}
@@ -83,6 +96,24 @@ func TestSilentWatchIsNoticed(t *testing.T) {
 	until(t, "it has the change", func() bool { return stream.Get("", "a").ResourceVersion == "6" && stream.Err() == nil })
 }
 
+func TestQuietWatchIsResumedUnlessTimeHasGoneBack(t *testing.T) {
+	t.Parallel()
+	server := &mute{version: 50, endsWatches: true}
+	source := sourceOf(t, server)
+	source.MaxSilence = time.Hour
+	stream := open(t, source)
+	var lists, watches int
+	until(t, "the watch has been renewed", func() bool {
+		server.set(func() { lists, watches = server.lists, server.watches })
+		return watches > 2
+	})
+	if lists != 1 {
+		t.Errorf("there were %d lists, want one", lists)
+	}
+	server.set(func() { server.version = 7 })
+	until(t, "it has gone back", func() bool { return stream.Get("", "a").ResourceVersion == "7" })
+}
+
 func TestOneStreamThatFindsARestoreRenewsTheOthers(t *testing.T) {
 	t.Parallel()
 	server := &mute{version: 50}
@@ -103,7 +134,7 @@ func TestStreamOfAKindThatIsGoneIsClosedAndOpenedAgainOnDemand(t *testing.T) {
 		t.Fatal(err)
 	}
 	server.set(func() { server.refusal = http.StatusNotFound })
-	until(t, "the stream is closed", first.isClosed)
+	until(t, "the stream is closed", first.IsClosed)
 	server.set(func() { server.version, server.refusal = 9, 0 })
 	if second, err := set.Stream(things, ""); err != nil || second.Get("", "a").ResourceVersion != "9" {
 		t.Errorf("the kind has come back, but not its stream: %v", err)

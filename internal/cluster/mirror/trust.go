@@ -8,8 +8,9 @@ import (
 	"time"
 )
 
-// MaxSilence is how long a watch may deliver nothing before it is taken for dead. The API server sends a bookmark every minute.
-const MaxSilence = 2 * time.Minute
+// MaxSilence is how long a watch may deliver nothing before it is taken for dead. A kind that does not
+// change may get no bookmarks either, so the API server is asked to end each watch a little sooner.
+const MaxSilence = 6 * time.Minute
 
 // ErrBehind says that a stream has lost its watch, and is about to list again. Until then it may miss what has happened.
 var ErrBehind = errors.New("a watch is being renewed")

@@ -31,8 +31,8 @@ type Validator struct {
 	Watches *watches.File
 	// APIs returns what the cluster serves now.
 	APIs func() *discovery.Snapshot
-	// Lookups returns the client that a resource's chart reads the cluster with.
-	Lookups       func(manifest.Owner) dynamic.Interface
+	// Lookups returns the client that a resource's chart reads the cluster with, so many bytes at a time.
+	Lookups       func(owner manifest.Owner, limit int64) dynamic.Interface
 	Renderers     *sandbox.Pool
 	HomeNamespace string
 }
@@ -63,7 +63,7 @@ func (v Validator) Handle(ctx context.Context, req admission.Request) admission.
 	}
 	// A control that cannot be read is for status to report.
 	resolved, _ := desired.Resolver{Watch: watch, HomeNamespace: v.HomeNamespace, Renderers: v.Renderers}.ResolveObject(&resource)
-	previewer := release.Previewer{APIs: v.APIs(), Lookups: v.Lookups(resolved.Identity)}
+	previewer := release.Previewer{APIs: v.APIs(), Lookups: v.Lookups(resolved.Identity, watch.RenderLimits.Lookups())}
 	if _, isDeployed, _ := unstructured.NestedFieldNoCopy(old.Object, "status", "deployedRelease"); isDeployed {
 		revision, _, _ := unstructured.NestedInt64(old.Object, "status", "deployedRelease", "revision")
 		previewer.Latest = max(int(revision), 1)
@@ -80,6 +80,8 @@ func judge(ctx context.Context, previewer release.Previewer, resolved release.De
 		return admission.Denied(string(status.RenderLimitExceeded) + ": " + err.Error())
 	case preview.LookupFailed:
 		return admission.Allowed("").WithWarnings("not checked against the chart, because one of its lookups failed")
+	case !status.ProblemOf(err).Stalled:
+		return admission.Allowed("").WithWarnings("not checked against the chart, because its render was cut short")
 	case crds != watches.Skip && awaitsCRDs(resolved, previewer.APIs):
 		return admission.Allowed("").WithWarnings("not checked against the chart, because its CRDs are not installed yet")
 	case !preview.SawCluster:

@@ -40,7 +40,7 @@ func newValidator(t *testing.T) Validator {
 	return Validator{
 		Watches: &watches.File{Watches: []*watches.Watch{{GVK: thing, Chart: source, Selector: ours, RenderLimits: sandbox.DefaultLimits}}},
 		APIs:    func() *discovery.Snapshot { return apis },
-		Lookups: func(manifest.Owner) dynamic.Interface {
+		Lookups: func(manifest.Owner, int64) dynamic.Interface {
 			return fake.NewSimpleDynamicClient(scheme.Scheme, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "db"}, Data: map[string][]byte{"key": []byte("hunter22")}})
 		},
 		Renderers: sandbox.NewPool(),

@@ -2,10 +2,12 @@ package apply
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release/record"
@@ -72,6 +74,24 @@ func (a *Applier) Disown(ctx context.Context, ref manifest.Ref, annotations ...s
 		return err
 	}
 	return staleOnConflict(a.client.Disown(ctx, a.owner, ref, live, annotations...))
+}
+
+// Reclaim gives an owner reference to each object and hook of the applied revisions that should have one.
+func (a *Applier) Reclaim(ctx context.Context) error {
+	for _, obj := range manifest.SetOf(slices.Collect(maps.Values(a.former)), slices.Collect(maps.Values(a.hooks))) {
+		if obj.Name == "" || !a.owner.Collects(obj, nil) {
+			continue
+		}
+		live, err := a.client.Find(ctx, obj.Ref)
+		if err == nil && live != nil && a.owner.MayTake(live, false) && a.owner.Collects(obj, live) && !a.owner.IsReferencedBy(live) {
+			change := child.MetadataPatch{ResourceVersion: live.ResourceVersion, OwnerReferences: new(a.owner.References(live.OwnerReferences, true))}
+			_, err = a.client.Patch(ctx, obj.Ref, change.JSON())
+		}
+		if err != nil {
+			return staleOnConflict(err)
+		}
+	}
+	return nil
 }
 
 func staleOnConflict(err error) error {

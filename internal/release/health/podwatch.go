@@ -61,6 +61,11 @@ func (w *PodWatch) Close() {
 	}
 }
 
+// IsClosed reports whether the watch has ended, as it does when the right to it goes.
+func (w *PodWatch) IsClosed() bool {
+	return w.pods.IsClosed() || w.replicaSets != nil && w.replicaSets.IsClosed()
+}
+
 // Pods returns the pods that query picks and that are not being deleted, by name.
 func (w *PodWatch) Pods(query PodQuery) ([]corev1.Pod, error) {
 	controller := query.Owner

@@ -79,10 +79,14 @@ func (r *Runner) awaitCompletion(ctx context.Context, s step, start *mirror.Obje
 		isOver := func(live *mirror.Object) bool {
 			return live == nil || live.UID != start.UID || ProgressOf(live, 0).Finished
 		}
-		switch live, err := r.await(limited, ref, start, isOver); {
-		case ctx.Err() != nil || err != nil && limited.Err() == nil:
+		live, err := r.await(limited, ref, start, isOver)
+		if err != nil && limited.Err() != nil {
+			live, err = r.Client.Get(ctx, ref) // The mirror may have been behind.
+		}
+		switch {
+		case ctx.Err() != nil || err != nil:
 			return errors.Join(err, ctx.Err())
-		case err != nil:
+		case !isOver(live):
 			progress.Failure = "did not finish within " + progress.Deadline.Sub(start.CreationTimestamp.Time).String()
 		case live == nil || live.UID != start.UID:
 			return status.Failing(status.HookFailed, "Hook %s was deleted before it finished. %s", ref, record.HowToRetry)

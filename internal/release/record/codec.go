@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -23,6 +24,9 @@ import (
 
 // sizeMargin leaves room for a record's later writes, which differ by a few words.
 const sizeMargin = 4096
+
+// maxPlainSize bounds a record before compression, since a megabyte can unpack to a thousand.
+const maxPlainSize = 48 << 20
 
 var fastCompressors = sync.Pool{New: func() any {
 	writer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // The level is valid.
@@ -84,6 +88,9 @@ func encodeRelease(rel *helmrelease.Release, limit int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(plain) > maxPlainSize {
+		return nil, status.Failing(status.ReleaseTooLarge, "the release takes %d bytes before compression, and may take %d", len(plain), maxPlainSize)
+	}
 	fast, _ := fastCompressors.Get().(*gzip.Writer)
 	defer fastCompressors.Put(fast)
 	encoded, err := compress(fast, plain)
@@ -113,8 +120,11 @@ func decode(encoded []byte) (*Body, error) {
 	}
 	// Early versions of Helm did not compress.
 	if reader, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
-		if data, err = io.ReadAll(reader); err != nil {
+		if data, err = io.ReadAll(io.LimitReader(reader, maxPlainSize+1)); err != nil {
 			return nil, err
+		}
+		if len(data) > maxPlainSize {
+			return nil, fmt.Errorf("it unpacks to more than %d bytes", maxPlainSize)
 		}
 	}
 	var rel helmrelease.Release

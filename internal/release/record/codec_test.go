@@ -1,12 +1,16 @@
 package record
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/klauspost/compress/gzip"
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
+
+	"example.com/webapp-operator/internal/base/status"
 )
 
 // A note of this format has to read the same in every later version.
@@ -25,6 +29,16 @@ func TestStoredNoteReadsWhole(t *testing.T) {
 	}
 	if parseNote(`{"format":2}`) != nil {
 		t.Error("a note of an unknown format was believed")
+	}
+}
+
+func TestRecordThatUnpacksPastTheLimitIsNeitherWrittenNorRead(t *testing.T) {
+	if _, err := encode(bodyWith(strings.Repeat("a", maxPlainSize)), nil, corev1.MaxSecretSize); err == nil || status.ProblemOf(err).Reason != status.ReleaseTooLarge {
+		t.Errorf("writing gave %v", err)
+	}
+	packed, _ := compress(gzip.NewWriter(nil), make([]byte, maxPlainSize+1))
+	if _, err := decode(packed); err == nil || !strings.Contains(err.Error(), "unpacks to more than") {
+		t.Errorf("reading gave %v", err)
 	}
 }
 

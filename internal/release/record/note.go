@@ -85,8 +85,6 @@ type Note struct {
 	Quota *Quota `json:"quota,omitempty"`
 	// DeleteFailure is why a delete hook holds the uninstall up.
 	DeleteFailure *status.Problem `json:"deleteFailure,omitempty"`
-	// LastHealthy is the revision that was last known to be healthy when the attempt began. Status has it too, but no backup has status.
-	LastHealthy int `json:"lastHealthy,omitempty"`
 
 	Stamp
 }

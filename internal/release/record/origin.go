@@ -29,9 +29,6 @@ func (h History) Operator() Operator { return h.lastNote().Operator }
 // Reads returns what the release last looked up.
 func (h History) Reads() []lookup.Read { return h.lastNote().Reads }
 
-// LastHealthy returns the revision that was last known to be healthy when the latest attempt began, or 0.
-func (h History) LastHealthy() int { return h.lastNote().LastHealthy }
-
 // Salt returns that of the release's digests: the UID of the first resource that it was made for.
 // A resource that takes the release over goes on with it, or every hold would be lost.
 func (h History) Salt(owner manifest.Owner) string {

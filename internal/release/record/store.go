@@ -204,9 +204,18 @@ func (s *Store) Claim(ctx context.Context) error {
 	return nil
 }
 
-// MarkOrphaned notes on the latest record that the release has outlived its resource.
+// MarkOrphaned notes that the release has outlived its resource. It does so on every record, since Helm drops the annotations of those that it writes.
 func (s *Store) MarkOrphaned(ctx context.Context) error {
-	return s.editMetadata(ctx, s.history.Latest(), func(metadata *metav1.ObjectMeta) { metav1.SetMetaDataAnnotation(metadata, annotation.Orphaned, "true") })
+	mark := func(metadata *metav1.ObjectMeta) { metav1.SetMetaDataAnnotation(metadata, annotation.Orphaned, "true") }
+	for _, record := range s.history {
+		if record.IsMarkedOrphan() {
+			continue
+		}
+		if err := s.editMetadata(ctx, record, mark); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // editMetadata leaves the body as it is, and so works on one that cannot be read.

@@ -43,7 +43,7 @@ type actor struct {
 	events     events
 	metrics    metrics.Kind
 	wake       func(types.NamespacedName)
-	inFlight   *inFlight
+	inFlight   *stepsInFlight
 }
 
 // runningStep is a step on a goroutine of its own, so that it can give its worker back. A resource has at most one.
@@ -150,7 +150,9 @@ func (a *actor) workOf(s subject, seen *observed, d plan.Decision) (record.Actio
 			}
 		}
 	}
-	return "", releases.Orphan
+	return "", func(ctx context.Context, req release.Request) release.Result {
+		return releases.Orphan(ctx, req, d.Step == plan.Orphan)
+	}
 }
 
 func (a *actor) deletionOf(s subject, shown *status.Release) release.Deletion {
@@ -181,10 +183,11 @@ func (a *actor) launch(ctx context.Context, s subject, run *runningStep, req rel
 	var stepCtx context.Context
 	stepCtx, run.cancel = context.WithCancel(logr.NewContext(a.lifetime, logr.FromContextOrDiscard(ctx)))
 	run.done, s.cache.running = make(chan struct{}), run
-	a.inFlight.add(key.Namespace, 1)
+	steps := a.inFlight.of(s.resource.DeletionTimestamp != nil)
+	steps.add(key.Namespace, 1)
 	go func() {
 		defer a.wake(key)
-		defer a.inFlight.add(key.Namespace, -1)
+		defer steps.add(key.Namespace, -1)
 		defer close(run.done)
 		defer run.cancel()
 		run.result.Err = release.Recovering(stepCtx, func() error {

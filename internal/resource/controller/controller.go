@@ -137,7 +137,7 @@ func (r *Reconciler) start(ctx context.Context, turns *queue.Queue) {
 		return r.Source.NewSet(ctx, query, len(r.Namespaces) == 0, onChange)
 	}
 	autoscalers := newSet(mirror.Query{}, t.autoscalerChanged)
-	children := child.Client{Source: r.Source, APIs: r.APIs, AutoscalersIn: func(namespace string) ([]*mirror.Object, error) {
+	children := child.Client{Source: r.Source.Limited(watch.RenderLimits.Lookups()), APIs: r.APIs, AutoscalersIn: func(namespace string) ([]*mirror.Object, error) {
 		return autoscalers.List(child.Autoscalers, namespace)
 	}}
 	ofChart := mirror.Query{Selector: labels.Set{annotation.ChartLabel: watch.Chart.Name()}.AsSelector(), ManagedFields: true}
@@ -149,7 +149,7 @@ func (r *Reconciler) start(ctx context.Context, turns *queue.Queue) {
 	}
 	children.Accounts = newSet(mirror.Query{Detail: mirror.Version}, t.lookupChanged)
 	r.children = children
-	self, steps := operatorOf(r.Options, watch), &inFlight{}
+	self, steps := operatorOf(r.Options, watch), &stepsInFlight{}
 	releases := &release.Client{
 		Children: children, Core: r.Core, CRDs: r.CRDs, Clock: r.Clock, Records: newSet(record.Query(), t.recordChanged),
 		Operator: self, CRDPolicy: watch.CRDs, HookTimeout: watch.HookTimeout, MaxHistory: watch.MaxHistory,

@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/chart/watches"
@@ -48,9 +49,10 @@ func protectionFor(policy watches.FinalizerPolicy, desired release.Desired, revi
 	needsOperator := desired.Controls.Orphan || desired.Controls.UninstallWait
 	if revision != nil {
 		needsOperator = needsOperator || revision.HasHooksFor(record.Uninstall)
+		listed := sets.New(inventory...)
 		for _, ref := range revision.Unreachable(desired.Identity) {
-			if !slices.Contains(inventory, ref) {
-				inventory = append(inventory, ref)
+			if !listed.Has(ref) {
+				inventory, listed = append(inventory, ref), listed.Insert(ref)
 			}
 		}
 	}
@@ -74,8 +76,7 @@ func hasFormerEntries(s subject, history record.History) bool {
 	if !history.Latest().IsDeployed() || s.cache.inventoryChecked == s.cache.deployed.Record {
 		return false
 	}
-	current := s.cache.deployed.Unreachable(s.desired.Identity)
-	return slices.ContainsFunc(inventoryOf(s.resource), func(ref manifest.Ref) bool { return !slices.Contains(current, ref) })
+	return !sets.New(s.cache.deployed.Unreachable(s.desired.Identity)...).HasAll(inventoryOf(s.resource)...)
 }
 
 // finalizers keeps the protection of a watch's resources up to date.

@@ -2,13 +2,23 @@ package controller
 
 import "sync"
 
-// A step that waits, as for a hook, needs no worker but holds its release in memory. Past these numbers of steps, a further deploy waits its turn.
+// A step that waits, as for a hook, needs no worker but holds its release in memory. Past these numbers of steps, a further one waits its turn.
 const (
 	maxInNamespace = 100
 	maxInFlight    = 500
 )
 
-// inFlight counts the steps of a watch that have begun and not ended. Its zero value is none.
+// stepsInFlight counts the steps of a watch. Those of deletions count apart, so that deploys cannot keep a deletion waiting.
+type stepsInFlight struct{ deleting, others inFlight }
+
+func (s *stepsInFlight) of(isDeleting bool) *inFlight {
+	if isDeleting {
+		return &s.deleting
+	}
+	return &s.others
+}
+
+// inFlight counts steps that have begun and not ended. Its zero value is none.
 type inFlight struct {
 	mu          sync.Mutex
 	total       int

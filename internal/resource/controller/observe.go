@@ -29,7 +29,7 @@ type observer struct {
 	releases *release.Client
 	// lookedUp mirrors the versions of the kinds that charts look up.
 	lookedUp      *mirror.Set
-	inFlight      *inFlight
+	inFlight      *stepsInFlight
 	children      *childObserver
 	subscriptions *subscriptions
 }
@@ -172,9 +172,9 @@ func observeHistory(s subject, history record.History, lockTimeout time.Duration
 // stays there, since its objects may outlast its record, and trouble in reading it blocks nothing.
 func (o *observer) loadDeployed(ctx context.Context, s subject, seen *observed) error {
 	stored := seen.history.Deployed()
-	// After a restore, status may have been lost or have gone back.
-	if seen.isOurs && (s.cache.lastHealthy == 0 || s.cache.lastHealthy > seen.history.Latest().Revision) {
-		s.cache.lastHealthy = seen.history.LastHealthy()
+	// A restore of etcd has taken the history back, and the status with it.
+	if seen.isOurs && s.cache.lastHealthy > seen.history.Latest().Revision {
+		s.cache.lastHealthy = s.cache.written.LastHealthyRevision
 	}
 	if latest := seen.history.Latest(); stored == nil && latest != nil && latest.Status == record.Uninstalling {
 		stored = latest
@@ -187,7 +187,7 @@ func (o *observer) loadDeployed(ctx context.Context, s subject, seen *observed) 
 		}
 	case stored == nil || !seen.isOurs, s.cache.deployed != nil && s.cache.deployed.Record == stored.UID:
 	default:
-		loaded, err := o.releases.Load(ctx, s.desired, stored)
+		loaded, err := o.releases.Load(ctx, s.desired, seen.history, stored)
 		if err == nil {
 			s.cache.setDeployed(loaded, o.watch.StatusManifest)
 		} else if !seen.Resource.Deleting {
@@ -298,7 +298,7 @@ func (o *observer) observeProcess(s subject, seen *observed) {
 	if running := s.cache.running; running != nil {
 		seen.Running = plan.Running{Step: running.step, Outdated: running.fingerprint != s.fingerprint, Rendering: running.rendering.Load()}
 	}
-	seen.Crowded = o.inFlight.isFull(s.resource.Namespace)
+	seen.Crowded = o.inFlight.of(seen.Resource.Deleting).isFull(s.resource.Namespace)
 	if s.cache.uninstalled {
 		seen.Release.State = plan.Uninstalled
 	}

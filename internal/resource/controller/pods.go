@@ -54,7 +54,7 @@ func (c *podCache) stop() {
 
 // podsOf returns the pods, and false while they are not known.
 func (o *podObserver) podsOf(s subject, cached *podCache, query health.PodQuery, timer *plan.Timer) ([]corev1.Pod, bool) {
-	if cached.owner != query.Owner {
+	if cached.owner != query.Owner || cached.watch != nil && cached.watch.IsClosed() {
 		cached.stop()
 		cached.owner, cached.openAt = query.Owner, s.now.Add(podGrace)
 	}

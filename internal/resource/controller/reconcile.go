@@ -66,6 +66,10 @@ func (r *Reconciler) pass(ctx context.Context, key types.NamespacedName) (wakeAt
 		decision := plan.Decide(seen.Observation, s.now)
 		s.cache.keepRetriesOf(decision.Wanted)
 		if decision.Step == plan.Rest {
+			// Two operators that cannot tell of each other, since there is no release yet, must not write status in a tight loop.
+			if timer, fight := (plan.Timer{Now: s.now, Next: decision.WakeAt}), s.cache.written.overwritten; fight.IsLoop() && !timer.Passed(fight.At) {
+				return timer.Next, nil
+			}
 			return decision.WakeAt, r.reporter.report(ctx, s, seen, decision)
 		}
 		if steps == maxSteps {

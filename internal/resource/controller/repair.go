@@ -12,6 +12,7 @@ import (
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/merge"
+	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/release/drift"
 	"example.com/webapp-operator/internal/release/record"
@@ -34,8 +35,15 @@ func (r repairer) repair(ctx context.Context, s subject, history record.History,
 		Release:      r.children.releaseOf(s, history),
 		ConfirmOwner: func(ctx context.Context) error { return s.stream.confirmAlive(ctx, s.resource) },
 	}
+	deployed.Client.Redact = func(text string) string { return s.cache.secrets().Text(text) }
 	if s.desired.Chart.UsesLookup() {
-		deployed.Render = sync.OnceValues(func() (manifest.Set, error) { return r.releases.Objects(ctx, s.desired, history) })
+		deployed.Render = sync.OnceValues(func() (manifest.Set, error) {
+			// Nothing could stop it here, on the worker.
+			if failure := s.cache.retries[plan.Deploy].Problem; failure != nil && failure.Reason == status.RenderLimitExceeded {
+				return nil, failure
+			}
+			return r.releases.Objects(ctx, s.desired, history)
+		})
 	}
 	isDrifted := sets.New(drifted...)
 	for _, obj := range deployed.Objects {
@@ -45,7 +53,7 @@ func (r repairer) repair(ctx context.Context, s subject, history record.History,
 		cached := s.cache.children[obj.ID()]
 		outcome, err := deployed.Repair(ctx, obj, cached.accepted)
 		switch {
-		case errors.Is(err, record.ErrStale) || ctx.Err() != nil:
+		case errors.Is(err, record.ErrStale) || errors.Is(err, mirror.ErrBehind) || ctx.Err() != nil:
 			return err
 		case err != nil:
 			problem := status.ProblemOf(err)
@@ -53,6 +61,10 @@ func (r repairer) repair(ctx context.Context, s subject, history record.History,
 			cached.retry = retry{Retry: cached.retry.After(problem, r.clock.Now()), apis: r.releases.Children.APIs.Snapshot()}
 		default:
 			r.repaired(s, obj.Ref, cached, outcome)
+		}
+		// Writes that hang must not keep an edit or a deletion from being seen.
+		if r.clock.Since(s.now) > workerPatience {
+			return record.ErrStale
 		}
 	}
 	return nil

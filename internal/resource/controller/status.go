@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -20,6 +21,7 @@ import (
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release/record"
+	"example.com/webapp-operator/internal/resource/plan"
 )
 
 func statusJSON(resource *mirror.Object) []byte {
@@ -70,16 +72,21 @@ type writtenStatus struct {
 	sizeWithoutStatus int
 	// phase is the one that the metrics count the resource in.
 	phase status.Phase
+	// overwritten counts the times that someone else changed Ready.
+	overwritten plan.Streak
 }
 
 // readStatus takes the resource's status for the last one, unless it is just what was kept of our last write.
-func (c *cache) readStatus(resource *mirror.Object) {
+func (c *cache) readStatus(resource *mirror.Object, now time.Time) {
 	if c.written.version == resource.ResourceVersion {
 		return
 	}
 	stored := statusJSON(resource)
 	if sum := digest.Of(stored); sum != c.written.stored {
-		c.written.Status, c.written.stored = parseStatus(stored), sum
+		ours := c.written.Ready().Message
+		if c.written.Status, c.written.stored = parseStatus(stored), sum; c.written.Ready().Message != ours {
+			c.written.overwritten = c.written.overwritten.After(now)
+		}
 		c.lastHealthy = max(c.lastHealthy, c.written.LastHealthyRevision)
 	}
 	c.written.version, c.written.sizeWithoutStatus = resource.ResourceVersion, len(resource.JSON)-len(stored)

@@ -43,7 +43,7 @@ func (r *Reconciler) subjectOf(resource *mirror.Object, stream resourceStream) s
 		r.metrics.Seen(resource)
 		r.caches.Store(key, s.cache)
 	}
-	s.cache.readStatus(resource)
+	s.cache.readStatus(resource, s.now)
 
 	var err error
 	if s.desired, err = r.resolver.Resolve(resource, &s.cache.values); err != nil {

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -67,7 +68,10 @@ func (r *Reconciler) afterlifeOf(last *mirror.Object) func(context.Context) rele
 		}
 	}
 	owner := resolved.Identity
-	history, _ := releases.History(owner.Release)
+	history, err := releases.History(owner.Release)
+	if errors.Is(err, mirror.ErrBehind) {
+		return func(context.Context) release.Result { return release.Result{Err: err} }
+	}
 	if history.Ownership(owner) != record.Ours || history.IsReferenced(owner) || history.Latest().IsMarkedOrphan() {
 		return nil
 	}

@@ -24,7 +24,7 @@ func judgeChildren(o Observation, timer *Timer) (d Decision) {
 
 	var driftProblem *status.Problem
 	for _, drift := range o.Children.Drift {
-		driftProblem = health.Worse(driftProblem, drift.Retry.Problem)
+		driftProblem = health.Worse(driftProblem, drift.Retry.told())
 		isContested := drift.Repairs.IsLoop() && !timer.Passed(drift.Repairs.At)
 		if isContested {
 			driftProblem = health.Worse(driftProblem, status.Waiting(status.DriftContested,

@@ -78,9 +78,9 @@ func Decide(o Observation, now time.Time) Decision {
 		d, allowed = decideDeletion(o, timer)
 	} else {
 		d = decideRelease(o, timer)
-		allowed = waitForRoom(o, &d, restrict(o, &d), timer)
+		allowed = restrict(o, &d)
 	}
-	for _, step := range allowed {
+	for _, step := range waitForRoom(o, &d, allowed, timer) {
 		if timer.Passed(o.Retries[step].At) {
 			d.Step = step
 			break
@@ -181,19 +181,20 @@ func restrict(o Observation, d *Decision) []Step {
 	return allowed
 }
 
-// roomPoll is how often a deploy that has to wait looks whether there is room. That takes no request.
+// roomPoll is how often a step that has to wait looks whether there is room. That takes no request.
 const roomPoll = 2 * time.Second
 
-// waitForRoom holds a deploy back while too many are in flight. A rollback, a repair and a deletion never wait.
+// waitForRoom holds a deploy or an uninstall back while too many are in flight. A rollback and a repair never wait.
 func waitForRoom(o Observation, d *Decision, allowed []Step, timer *Timer) []Step {
-	if !o.Crowded || !slices.Contains(allowed, Deploy) {
+	needsRoom := func(step Step) bool { return step == Deploy || step == Uninstall }
+	if !o.Crowded || !slices.ContainsFunc(allowed, needsRoom) {
 		return allowed
 	}
 	timer.Await(timer.Now.Add(roomPoll))
-	if d.ReleaseError == "" {
+	if d.ReleaseError == "" && !o.Resource.Deleting {
 		d.Reason = status.Waiting(status.Progressing, "Waiting for its turn, since many other releases are being deployed")
 	}
-	return slices.DeleteFunc(slices.Clone(allowed), func(step Step) bool { return step == Deploy })
+	return slices.DeleteFunc(slices.Clone(allowed), needsRoom)
 }
 
 // fail gives the decision the failure of an action as its reason or, if there is none, otherwise.
@@ -207,7 +208,7 @@ func (d *Decision) fail(o Observation, failure, otherwise *status.Problem) {
 	}
 }
 
-func (o Observation) failureOf(step Step) *status.Problem { return o.Retries[step].Problem }
+func (o Observation) failureOf(step Step) *status.Problem { return o.Retries[step].told() }
 
 func hookGivesWay(release Release) bool {
 	return release.Hook.State == HookStuck && release.Change == InputsChanged

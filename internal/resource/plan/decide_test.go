@@ -15,6 +15,7 @@ var (
 	now = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 	refused  = status.Failing(status.ReleaseFailed, "refused")
+	noAnswer = status.Waiting(status.ReleaseFailed, "500")
 	badHook  = status.Failing(status.HookFailed, "exit code 1")
 	conflict = status.Failing(status.NameConflict, "theirs")
 	crashing = status.Failing(status.CrashLooping, "Container app keeps stopping. See: kubectl logs -n a app-1 -c app --previous")
@@ -53,12 +54,19 @@ func TestDecide(t *testing.T) {
 		seen Observation
 		want outcome
 	}{
-		"all is well":                       {o{Release: Release{State: InSync}}, outcome{}},
-		"no release":                        {o{Release: Release{State: Absent}}, outcome{Step: Deploy, Reason: status.Progressing}},
-		"new inputs come before repair":     {o{Release: Release{State: OutOfDate}, Children: drifted}, outcome{Step: Deploy, Reason: status.Progressing}},
-		"repair goes on during a backoff":   {o{Release: Release{State: OutOfDate}, Children: drifted, Retries: failed(Deploy, refused)}, outcome{Repair, status.ReleaseFailed, 0, 2 * time.Second}},
-		"repair comes before the history":   {o{Release: Release{State: InSync, HistoryOutdated: true}, Children: drifted}, outcome{Step: Repair}},
-		"the finalizer comes before all":    {o{Resource: Resource{FinalizerOutdated: true}, Release: Release{State: InSync}, Children: drifted}, outcome{Step: UpdateFinalizer}},
+		"all is well":                     {o{Release: Release{State: InSync}}, outcome{}},
+		"no release":                      {o{Release: Release{State: Absent}}, outcome{Step: Deploy, Reason: status.Progressing}},
+		"new inputs come before repair":   {o{Release: Release{State: OutOfDate}, Children: drifted}, outcome{Step: Deploy, Reason: status.Progressing}},
+		"repair goes on during a backoff": {o{Release: Release{State: OutOfDate}, Children: drifted, Retries: failed(Deploy, refused)}, outcome{Repair, status.ReleaseFailed, 0, 2 * time.Second}},
+		"repair comes before the history": {o{Release: Release{State: InSync, HistoryOutdated: true}, Children: drifted}, outcome{Step: Repair}},
+		"the finalizer comes before all":  {o{Resource: Resource{FinalizerOutdated: true}, Release: Release{State: InSync}, Children: drifted}, outcome{Step: UpdateFinalizer}},
+		"a request that got no answer is retried quietly": {
+			o{Release: Release{State: InSync, HistoryOutdated: true}, Children: Children{Drift: []Drift{{Fields: []string{"a"}, Retry: Retry{}.After(noAnswer, now)}}}, Retries: failed(Compact, noAnswer)},
+			outcome{WakeIn: 2 * time.Second},
+		},
+		"but not for long": {
+			o{Release: Release{State: OutOfDate}, Retries: map[Step]Retry{Deploy: {Problem: noAnswer, Failures: quietFailures + 1}}}, outcome{Step: Deploy, Reason: status.ReleaseFailed},
+		},
 		"a failure is retried":              {o{Release: Release{State: Failed, Problem: refused}}, outcome{Step: Deploy, Reason: status.ReleaseFailed}},
 		"a held one is not":                 {o{Release: Release{State: Held, Problem: badHook}}, outcome{Reason: status.HookFailed}},
 		"but its serving version is tended": {o{Release: Release{State: Held, Problem: badHook}, Children: drifted}, outcome{Step: Repair, Reason: status.HookFailed}},
@@ -99,13 +107,20 @@ func TestDecide(t *testing.T) {
 		"a release of an old SDK":       {o{Resource: Resource{HasFinalizer: true}, Release: Release{State: Foreign, Problem: conflict}}, outcome{Step: Adopt, Reason: status.NameConflict}},
 		"a predecessor's is never ours": {o{Resource: Resource{Adopt: true}, Release: Release{State: Predecessor}}, outcome{Reason: status.ReleaseBusy}},
 
-		"restored":             {o{Release: Release{State: Restored}}, outcome{Step: Resume, Reason: status.Progressing}},
-		"restored and paused":  {o{Resource: Resource{Paused: true}, Release: Release{State: Restored}}, outcome{Step: Resume, Reason: status.Paused}},
+		"restored":            {o{Release: Release{State: Restored}}, outcome{Step: Resume, Reason: status.Progressing}},
+		"restored and paused": {o{Resource: Resource{Paused: true}, Release: Release{State: Restored}}, outcome{Step: Resume, Reason: status.Paused}},
+		"an outage is no reason to abandon it": {
+			o{Resource: deleted, Release: Release{State: Restored}, Retries: map[Step]Retry{Resume: {Problem: noAnswer, Failures: 9}}}, outcome{Step: Resume, Reason: status.UninstallFailed},
+		},
 		"restored and deleted": {o{Resource: deleted, Release: Release{State: Restored}}, outcome{Step: Resume, Reason: status.Uninstalling}},
 
-		"too many in flight":      {o{Release: Release{State: OutOfDate}, Crowded: true}, outcome{Reason: status.Progressing, WakeIn: roomPoll}},
-		"but not for a repair":    {o{Release: Release{State: OutOfDate}, Children: drifted, Crowded: true}, outcome{Repair, status.Progressing, 0, roomPoll}},
-		"nor for a rollback":      {o{Release: Release{State: InSync}, Children: overdue, Crowded: true}, outcome{Step: Rollback, Reason: status.CrashLooping, Target: 1}},
+		"too many in flight":   {o{Release: Release{State: OutOfDate}, Crowded: true}, outcome{Reason: status.Progressing, WakeIn: roomPoll}},
+		"but not for a repair": {o{Release: Release{State: OutOfDate}, Children: drifted, Crowded: true}, outcome{Repair, status.Progressing, 0, roomPoll}},
+		"nor for a rollback":   {o{Release: Release{State: InSync}, Children: overdue, Crowded: true}, outcome{Step: Rollback, Reason: status.CrashLooping, Target: 1}},
+		"but for an uninstall": {o{Resource: deleted, Release: Release{State: InSync}, Crowded: true}, outcome{Reason: status.Uninstalling, WakeIn: roomPoll}},
+		"a render past a limit is retried seldom": {
+			o{Release: Release{State: Absent}, Retries: failed(Deploy, status.Failing(status.RenderLimitExceeded, "time"))}, outcome{Reason: status.RenderLimitExceeded, WakeIn: MaxBackoff},
+		},
 		"a render is left to end": {o{Release: Release{State: OutOfDate}, Running: Running{Step: Deploy, Rendering: true}}, outcome{Reason: status.Progressing}},
 		"unless the spec has moved on": {
 			o{Release: Release{State: OutOfDate}, Running: Running{Step: Deploy, Rendering: true, Outdated: true}}, outcome{Step: Cancel, Reason: status.Progressing},
@@ -136,6 +151,9 @@ func TestDecide(t *testing.T) {
 		"uninstalling, controls change": {o{Resource: deleted, Release: Release{State: Locked}, Running: Running{Step: Uninstall, Outdated: true}}, outcome{Step: Cancel, Reason: status.Uninstalling}},
 		"orphaned":                      {o{Resource: Resource{Deleting: true, HasFinalizer: true, Orphan: true}, Release: Release{State: InSync}}, outcome{Step: Orphan, Reason: status.Uninstalling}},
 		"orphaned after a crash":        {o{Resource: Resource{Deleting: true, HasFinalizer: true, Orphan: true}, Release: Release{State: Locked}}, outcome{Step: Unlock, Reason: status.Uninstalling}},
+		"orphaned during a render": {
+			o{Resource: Resource{Deleting: true, HasFinalizer: true, Orphan: true}, Release: Release{State: OutOfDate}, Running: Running{Step: Deploy, Rendering: true}}, outcome{Step: Cancel, Reason: status.Uninstalling},
+		},
 		"orphaned during a migration": {
 			o{Resource: Resource{Deleting: true, HasFinalizer: true, Orphan: true}, Release: Release{State: Locked, Hook: working}, Running: Running{Step: Deploy}}, outcome{Reason: status.HookRunning},
 		},

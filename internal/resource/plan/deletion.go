@@ -10,18 +10,22 @@ import (
 // maxOwnershipChecks is how often a deletion tries to find out whose a foreign release is, before it leaves that alone.
 const maxOwnershipChecks = 3
 
+// provesForeign reports whether the failures to claim a release are reason enough to leave it. Trouble that may pass never is.
+func provesForeign(claim Retry) bool {
+	return claim.Problem != nil && claim.Problem.Stalled && (claim.Failures >= maxOwnershipChecks || claim.Problem.Reason == status.NameConflict)
+}
+
 // decideDeletion returns the decision for a resource that is being deleted, and the steps that may be taken. No pause or refusal holds them back.
 func decideDeletion(o Observation, timer *Timer) (d Decision, allowed []Step) {
-	release, adoption := o.Release, o.Retries[Adopt]
-	isStrangers := adoption.Failures >= maxOwnershipChecks || adoption.Problem != nil && adoption.Problem.Reason == status.NameConflict
+	release := o.Release
 	d.Reason = status.Waiting(status.Uninstalling, "The resource is being deleted")
 	var failure *status.Problem
 
 	switch {
 	case !o.Resource.HasFinalizer:
-	case release.State == Restored && o.Retries[Resume].Failures < maxOwnershipChecks:
+	case release.State == Restored && !provesForeign(o.Retries[Resume]):
 		d.Wanted = []Step{Resume}
-	case release.State == Foreign && !isStrangers && !o.Resource.Orphan:
+	case release.State == Foreign && !provesForeign(o.Retries[Adopt]) && !o.Resource.Orphan:
 		d.Wanted = []Step{Adopt}
 	case release.State == Uninstalled || release.State == Foreign || release.State == Restored || release.State == Predecessor:
 		d.Wanted = []Step{RemoveFinalizer}
@@ -52,7 +56,7 @@ func decideDeletion(o Observation, timer *Timer) (d Decision, allowed []Step) {
 		allowed = when(o.Running.Outdated, Cancel)
 	default:
 		// An orphaned release lives on, so its migration gets to finish.
-		allowed = when(!o.Resource.Orphan || release.Hook.State == HookStuck, Cancel)
+		allowed = when(!o.Resource.Orphan || release.Hook.State == HookStuck || o.Running.Rendering, Cancel)
 	}
 	d.Wanted = slices.Concat(when(release.State == Foreign, Adopt), when(release.State == Restored, Resume), d.Wanted)
 	return d, allowed

@@ -18,7 +18,7 @@ type Observation struct {
 	Release  Release
 	Children Children
 	Running  Running
-	// Crowded is whether so many steps of other resources are in flight that no deploy may start.
+	// Crowded is whether so many steps of other resources are in flight that no deploy, or in a deletion no uninstall, may start.
 	Crowded bool
 	// Retries holds the steps that have failed with the present inputs.
 	Retries map[Step]Retry

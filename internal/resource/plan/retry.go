@@ -10,7 +10,7 @@ import (
 // The one retry policy: the waits are 2s, 6s, 18s and so on, and there is no last try.
 const (
 	firstBackoff = 2 * time.Second
-	// MaxBackoff is the longest wait.
+	// MaxBackoff is the longest of them.
 	MaxBackoff = 5 * time.Minute
 )
 
@@ -35,7 +35,12 @@ type Retry struct {
 
 // After returns the retry that follows one more failure.
 func (r Retry) After(problem *status.Problem, now time.Time) Retry {
-	return Retry{Problem: problem, Failures: r.Failures + 1, At: now.Add(Backoff(r.Failures + 1))}
+	wait := Backoff(r.Failures + 1)
+	// Such a try takes all that a render may, at the cost of everyone else's.
+	if problem != nil && problem.Reason == status.RenderLimitExceeded {
+		wait = min(time.Duration(r.Failures+1)*MaxBackoff, time.Hour)
+	}
+	return Retry{Problem: problem, Failures: r.Failures + 1, At: now.Add(wait)}
 }
 
 // quietFailures is how many failures that may pass by themselves are not worth telling.
@@ -43,7 +48,15 @@ const quietFailures = 3
 
 // IsQuiet reports whether the failures are so few, and of such a kind, that nobody need know of them yet.
 func (r Retry) IsQuiet() bool {
-	return r.Problem != nil && !r.Problem.Stalled && r.Failures <= quietFailures
+	return r.Problem != nil && r.Problem.Reason == status.ReleaseFailed && !r.Problem.Stalled && r.Failures <= quietFailures
+}
+
+// told returns the problem, unless it is quiet.
+func (r Retry) told() *status.Problem {
+	if r.IsQuiet() {
+		return nil
+	}
+	return r.Problem
 }
 
 const (

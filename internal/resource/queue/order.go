@@ -57,10 +57,12 @@ func (o *order) Len() (count int) {
 
 // next returns the resource whose turn it is, if a worker may take one now.
 func (o *order) next() (next reconcile.Request, of Class, found bool) {
-	isFull := len(o.active) >= o.workers
 	for class := range classes {
+		if class == Backlog && len(o.active) >= o.workers+SpareWorkers/2 {
+			break // A backlog always has more to do, and would leave no spare worker for an edit.
+		}
 		request, isWaiting := o.waiting[class].Next(func(namespace string) bool {
-			return !isFull || class != Backlog && o.busy[lane{namespace, class}] == 0
+			return len(o.active) < o.workers || o.busy[lane{namespace, class}] == 0
 		})
 		if isWaiting && (!found || o.passedOver[class] >= maxPassedOver) {
 			next, of, found = request, class, true

@@ -57,10 +57,10 @@ func TestOrder(t *testing.T) {
 
 func TestWhatWorkersGetWhileOthersHang(t *testing.T) {
 	for additions, want := range map[string]string{
-		"change a1 a2 a3 a4":                "a1 a2",
-		"edit a1 a2 a3, change b1 b2":       "a1 a2 b1",
-		"edit a1 a2 a3, change a4 a5":       "a1 a2 a4",
-		"change a1 a2 a3, backlog b1 c1 d1": "a1 a2",
+		"change a1 a2 a3 a4":                   "a1 a2",
+		"edit a1 a2 a3, change b1 b2":          "a1 a2 b1",
+		"edit a1 a2 a3, change a4 a5":          "a1 a2 a4",
+		"change a1 a2 a3, backlog b1 b2 c1 d1": "a1 a2 b1 c1",
 	} {
 		if got := take(fill(t, 2, additions), true); got != want {
 			t.Errorf("%s: the workers get %s, want %s", additions, got, want)
