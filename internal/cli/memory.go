@@ -16,16 +16,19 @@ func respectMemoryLimit(log logr.Logger, file *watches.File) {
 	if err != nil || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	own := ownMemory(int64(container), file)
+	own, fits := ownMemory(int64(container), file)
 	debug.SetMemoryLimit(own)
 	log.Info("Respecting the container's memory limit", "limit", container, "operator", own)
+	if !fits {
+		log.Info("Renders may take more than half of the container's memory; raise its limit, or lower renderLimits.memory")
+	}
 }
 
-// ownMemory leaves room for the processes that render, but keeps at least half.
-func ownMemory(container int64, file *watches.File) int64 {
+// ownMemory leaves room for the processes that render, but keeps at least half. It reports whether they then fit.
+func ownMemory(container int64, file *watches.File) (own int64, fits bool) {
 	var renders int64
 	for _, watch := range file.Watches {
 		renders = max(renders, watch.RenderLimits.PoolMemory())
 	}
-	return max(container-renders, container/2)
+	return max(container-renders, container/2), renders <= container/2
 }

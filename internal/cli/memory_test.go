@@ -11,9 +11,9 @@ func TestOwnMemoryLeavesRoomForRenders(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for container, want := range map[int64]int64{256: 128, 512: 256, 1024: 736} {
-		if got := ownMemory(container<<20, file) >> 20; got != want {
-			t.Errorf("of %d MiB the operator takes %d, want %d", container, got, want)
+	for container, want := range map[int64]int64{256: 128, 512: 256, 1024: 768} {
+		if got, fits := ownMemory(container<<20, file); got>>20 != want || fits != (container >= 512) {
+			t.Errorf("of %d MiB the operator takes %d, want %d; whether renders fit is %t", container, got>>20, want, fits)
 		}
 	}
 }

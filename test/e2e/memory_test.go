@@ -24,7 +24,7 @@ func TestLargeSecretsFitTheMemoryLimit(t *testing.T) {
 	app := func(name string, secrets int) string {
 		var volumes []string
 		for i := range secrets {
-			volumes = append(volumes, fmt.Sprintf("{name: v%[1]d, mountPath: /v%[1]d, secret: {name: s%[1]d}}", i))
+			volumes = append(volumes, fmt.Sprintf("{name: v%[1]d, mountPath: /v%[1]d, secret: {secretName: s%[1]d}}", i))
 		}
 		return fmt.Sprintf("---\n{apiVersion: myapp.example.com/v1, kind: WebApp, metadata: {name: %s}, spec: {%s, stopped: true, volumes: [%s]}}\n", name, web, strings.Join(volumes, ", "))
 	}

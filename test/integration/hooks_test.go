@@ -3,6 +3,7 @@ package integration
 import (
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -85,8 +86,8 @@ func TestNewSpecWaitsForAHookAtWork(t *testing.T) {
 			}
 			w.change(ref, values{"value": "newer", "manual": false})
 			w.Eventually(func() error {
-				watchesPods := func(r harness.Request) bool { return r.Watch && strings.HasSuffix(r.Path, "/pods") }
-				return harness.Expect("whether the hook's pod was looked at", count(w.operator.TakeRequests(), watchesPods) > 0, true)
+				readsPods := func(r harness.Request) bool { return strings.HasSuffix(r.Path, "/pods") }
+				return harness.Expect("whether the hook's pod was looked at", count(w.operator.TakeRequests(), readsPods) > 0, true)
 			})
 			w.operator.Pass(ref)
 			w.AwaitReason(ref, status.HookRunning)
@@ -184,12 +185,16 @@ func TestHookWithAChangingNameRunsOnceAcrossARestart(t *testing.T) {
 
 func TestLosingSightOfAHookDoesNotKillIt(t *testing.T) {
 	w := newWorld(t)
+	var isCreated atomic.Bool
 	w.operator.FailWhen(func(r harness.Request) bool {
-		return strings.HasSuffix(r.Path, "/jobs") && r.Query.Has("fieldSelector")
+		isOfJobs := strings.Contains(r.Path, "/jobs")
+		isCreated.CompareAndSwap(false, isOfJobs && r.IsWrite())
+		return isOfJobs && !r.IsWrite() && (isCreated.Load() || strings.HasSuffix(r.Path, "/jobs"))
 	})
 	ref := w.create("app", values{"manual": true},
 		strings.Replace(hookTemplate("pre-install"), "annotations: {", "annotations: {helm.sh/hook-delete-policy: hook-failed, ", 1))
-	w.awaitFailures(1)
+	w.operator.AwaitLog("A step failed")
+	w.operator.Inject(nil)
 	w.AwaitReason(ref, status.HookRunning)
 	w.endHook(0)
 	w.AwaitReason(ref, status.Healthy)

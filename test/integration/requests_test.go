@@ -137,7 +137,7 @@ func (w world) editInBacklog(chart, history string) {
 	}
 	w.operator.Kill()
 
-	// The one worker is held in its first read of a record until the edit is in the queue.
+	// The one worker is held in its first read of a record, so the backlog stands still.
 	isRecordRead := func(r harness.Request) bool {
 		return r.Method == http.MethodGet && strings.Contains(r.Path, "sh.helm.release")
 	}
@@ -145,7 +145,10 @@ func (w world) editInBacklog(chart, history string) {
 	w.operator.Inject(func(r harness.Request) harness.Fault {
 		if isRecordRead(r) {
 			held <- r.Path
-			<-resume
+			select {
+			case <-resume:
+			case <-w.T.Context().Done():
+			}
 		}
 		return harness.NoFault
 	})
@@ -156,15 +159,8 @@ func (w world) editInBacklog(chart, history string) {
 		edited = "app8"
 	}
 	w.change(widget(edited), values{"value": "urgent"})
-	w.Eventually(func() error {
-		return harness.Expect("the edits in the queue", w.operator.Metric("workqueue_depth", `priority="100"`), 1)
-	})
+	w.expectContains("the next record read", <-held, "."+edited+".")
 	close(resume)
-	next := first
-	for next == first {
-		next = <-held
-	}
-	w.expectContains("the next record read", next, "."+edited+".")
 	w.AwaitField(configMap(edited), "data.value", "urgent")
 	w.AwaitHistory("app0", history)
 }

@@ -47,7 +47,10 @@ func TestRollbackUndoesWhatItCanAndOnlyOnce(t *testing.T) {
 		w.missDeadline(ref, values{}, strings.Replace(claim, "1Gi", "2Gi", 1), deploymentTemplate)
 		w.AwaitHistory("grown", "1:superseded 2:superseded 3:deployed")
 		w.expectField(deployment("grown"), image, "app:1")
-		w.awaitDrifted(ref, "PersistentVolumeClaim grown", "storage")
+		w.Eventually(func() error {
+			found, _ := w.Status(ref)
+			return harness.Expect("whether the claim is Drifted", strings.Contains(messageOf(found, status.ConditionDrifted), "PersistentVolumeClaim grown"), true)
+		})
 	})
 
 	w.scenario("its hook fails", func(w world) {

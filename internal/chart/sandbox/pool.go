@@ -33,7 +33,7 @@ type Limits struct {
 }
 
 // DefaultLimits apply unless a watch has its own.
-var DefaultLimits = Limits{Time: 10 * time.Second, Memory: 192 << 20, Output: 32 << 20}
+var DefaultLimits = Limits{Time: 10 * time.Second, Memory: 160 << 20, Output: 16 << 20}
 
 // Lookups returns how many bytes the lookups of one render may bring. Decoding takes several times that, and in the operator's own process too.
 func (l Limits) Lookups() int64 { return l.Memory / 6 }

@@ -85,7 +85,7 @@ func TestRenderLimits(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := file.Watches[0].RenderLimits, (sandbox.Limits{Time: time.Minute, Memory: 192 << 20, Output: 1e6}); got != want || len(file.Warnings) > 0 {
+	if got, want := file.Watches[0].RenderLimits, (sandbox.Limits{Time: time.Minute, Memory: 160 << 20, Output: 1e6}); got != want || len(file.Warnings) > 0 {
 		t.Errorf("the limits are %+v, with the warnings %q", got, file.Warnings)
 	}
 }

@@ -61,6 +61,9 @@ func (l *listWatch) list(ctx context.Context, options metav1.ListOptions) (runti
 	limited, cancel := context.WithTimeout(ctx, min(l.source.MaxSilence, listTimeout))
 	defer cancel()
 	page, err := l.page(limited, l.narrow(options))
+	if options.Continue != "" && apierrors.IsResourceExpired(err) {
+		return nil, err // The reflector then asks for the whole list at once.
+	}
 	if err != nil {
 		l.report(ctx, err)
 		l.stream.listFailed(ctx, err)

@@ -100,6 +100,7 @@ func decideRelease(o Observation, timer *Timer) Decision {
 	upkeep := slices.Concat(when(len(d.Drifted) > 0, Repair), when(release.NoteOutdated, Amend), when(release.HistoryOutdated, Compact))
 	failure := cmp.Or(o.failureOf(Deploy), release.Problem)
 	deploying := status.Waiting(status.Progressing, "The release is being deployed")
+	rollingBack := status.Waiting(status.Progressing, "The release is being rolled back to revision %d", release.Undo)
 
 	switch release.State {
 	case Predecessor:
@@ -124,7 +125,7 @@ func decideRelease(o Observation, timer *Timer) Decision {
 		case release.Hook.State != NoHook:
 			d.Wanted, d.Reason = when(hookGivesWay(release), Unlock), withServing(release.Hook.Problem, o.Children)
 		case release.Undo != 0 && o.failureOf(Unlock) == nil:
-			d.Wanted, d.Reason = []Step{Unlock}, status.Waiting(status.Progressing, "The release is being rolled back to revision %d", release.Undo)
+			d.Wanted, d.Reason = []Step{Unlock}, rollingBack
 		default:
 			d.Wanted = []Step{Unlock}
 			d.fail(o, cmp.Or(o.failureOf(Unlock), failure), deploying)
@@ -145,6 +146,10 @@ func decideRelease(o Observation, timer *Timer) Decision {
 		d.fail(o, release.Problem, nil)
 	case InSync, Uninstalled:
 		d.Wanted = slices.Concat(rollback, upkeep)
+	}
+	// A failure that is about to be undone is told once, when that is over.
+	if release.Undo != 0 && release.State != Locked && o.Running.Step != Rest && o.failureOf(Rollback) == nil {
+		d.Reason, d.ReleaseError = rollingBack, ""
 	}
 	if undoing := o.failureOf(Rollback); undoing != nil && slices.Contains(d.Wanted, Rollback) {
 		d.fail(o, status.Failing(status.ReleaseFailed, "The rollback failed: %s. Its cause: %s", undoing.Message, cmp.Or(d.Reason, undoing).Message), nil)

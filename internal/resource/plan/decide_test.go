@@ -71,6 +71,7 @@ func TestDecide(t *testing.T) {
 		"a held one is not":                 {o{Release: Release{State: Held, Problem: badHook}}, outcome{Reason: status.HookFailed}},
 		"but its serving version is tended": {o{Release: Release{State: Held, Problem: badHook}, Children: drifted}, outcome{Step: Repair, Reason: status.HookFailed}},
 		"half an upgrade is undone first":   {o{Release: Release{State: Failed, Problem: refused, Undo: 3}}, outcome{Step: Rollback, Reason: status.ReleaseFailed, Target: 3}},
+		"and told only afterwards":          {o{Release: Release{State: Failed, Problem: refused, Undo: 3}, Running: Running{Step: Deploy}}, outcome{Reason: status.Progressing, Target: 3}},
 		"a failed rollback leaves the way forward": {
 			o{Release: Release{State: Failed, Problem: refused, Undo: 3}, Retries: failed(Rollback, refused)}, outcome{Deploy, status.ReleaseFailed, 3, 2 * time.Second},
 		},
