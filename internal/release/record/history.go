@@ -227,6 +227,17 @@ func (r *Record) isRepeatedBy(later *Record) bool {
 // NeedsCompaction reports whether Store.Compact has anything to do.
 func (h History) NeedsCompaction(owner manifest.Owner, limit, lastHealthy int) bool {
 	return len(h.surplus(limit, lastHealthy)) > 0 || slices.ContainsFunc(h, func(r *Record) bool {
-		return !r.isClaimedBy(owner) || r.IsDeployed() && r != h.Deployed()
+		return !r.isClaimedBy(owner) || h.settledStatus(r) != r.Status
 	})
+}
+
+// settledStatus returns the status that a record should have, given the later ones. The helm CLI's rollback heeds no lock, and so can overtake an attempt.
+func (h History) settledStatus(r *Record) Status {
+	switch {
+	case r.IsDeployed() && r != h.Deployed():
+		return Superseded
+	case r.Status.IsPending() && r != h.Latest():
+		return Failed
+	}
+	return r.Status
 }

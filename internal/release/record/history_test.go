@@ -68,3 +68,12 @@ func TestSurplusSparesWhatIsNeeded(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheNewestRevisionStaysDeployedOrPending(t *testing.T) {
+	history := History{{Status: Deployed}, {Status: "pending-upgrade"}, {Status: Deployed}, {Status: "pending-upgrade"}}
+	for i, want := range []Status{Superseded, Failed, Deployed, "pending-upgrade"} {
+		if got := history.settledStatus(history[i]); got != want {
+			t.Errorf("revision %d is to be %s, want %s", i+1, got, want)
+		}
+	}
+}

@@ -166,17 +166,17 @@ func (s *Store) rewrite(ctx context.Context, record *Record, status Status) erro
 	return s.Save(ctx, body, nil)
 }
 
-// Compact prunes the history to limit, leaves one revision deployed, and marks every record as the owner's.
+// Compact prunes the history to limit, leaves one revision deployed and no earlier one pending, and marks every record as the owner's.
 func (s *Store) Compact(ctx context.Context, limit, lastHealthy int) error {
 	for _, record := range s.history.surplus(limit, lastHealthy) {
 		if err := s.delete(ctx, record); err != nil {
 			return err
 		}
 	}
-	newest := s.history.Deployed()
-	for _, record := range s.History() {
-		if record.IsDeployed() && record != newest {
-			if err := s.rewrite(ctx, record, Superseded); err != nil {
+	history := s.History()
+	for _, record := range history {
+		if settled := history.settledStatus(record); settled != record.Status {
+			if err := s.rewrite(ctx, record, settled); err != nil {
 				return err
 			}
 		}
