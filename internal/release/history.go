@@ -14,6 +14,9 @@ import (
 // It first sees the hook that the revision was waiting for to its end or, with dropHook, deletes it.
 func (c *Client) Unlock(ctx context.Context, req Request, dropHook bool) Result {
 	return c.do(ctx, req, func(a *action) error {
+		if restored, err := restoreNote(ctx, a); restored || err != nil {
+			return err
+		}
 		latest := a.History.Latest()
 		interrupted, err := a.load(ctx, latest)
 		if err != nil {

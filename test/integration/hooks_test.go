@@ -75,6 +75,17 @@ func TestRunningHookSurvivesARestart(t *testing.T) {
 	w.expectField(configMap("app"), "data.value", "new")
 }
 
+func TestRunningHookSurvivesHelmTest(t *testing.T) {
+	w, ref := migrating(t)
+	w.startHook("app")
+	running := w.uid(hook)
+	w.Run("helm", "test", "app")
+	w.endHook(0)
+	w.AwaitReason(ref, status.Healthy)
+	w.expectField(hook, "metadata.uid", running)
+	w.expectField(configMap("app"), "data.value", "new")
+}
+
 func TestNewSpecWaitsForAHookAtWork(t *testing.T) {
 	for name, restart := range map[string]bool{"in one process": false, "across a restart": true} {
 		t.Run(name, func(t *testing.T) {

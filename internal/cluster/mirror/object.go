@@ -40,8 +40,9 @@ type Object struct {
 	JSON []byte
 	// Managed is metadata.managedFields as JSON. A stream keeps it only if its query asks for that.
 	Managed []byte
-	// Written is when the object was last written to, by the API server's clock. It is set where only the metadata is kept.
-	Written time.Time
+	// Written is when the object was last written to, by the API server's clock, and Managers by whom. They are set where only the metadata is kept.
+	Written  time.Time
+	Managers []string
 	// Outdated marks an object that went while the watch was down. It may have changed before it did.
 	Outdated bool
 }
@@ -61,6 +62,9 @@ func Trim(obj metav1.Object, detail Detail) (*Object, error) {
 	whole, ok := obj.(*unstructured.Unstructured)
 	if detail != Whole || !ok {
 		kept.Written = lastWrite(obj)
+		for _, entry := range obj.GetManagedFields() {
+			kept.Managers = append(kept.Managers, entry.Manager)
+		}
 		return kept, nil
 	}
 	var err error

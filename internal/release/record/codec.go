@@ -34,7 +34,7 @@ var fastCompressors = sync.Pool{New: func() any {
 }}
 
 // noteFile is where a body holds a copy of a note that must not be lost. Whenever Helm writes a record, as helm test
-// does, it drops the annotations. With the note would go the hold on a bad version, or the memory of a run-once hook.
+// does, it drops the annotations. With the note would go the hold on a bad version, or the memory of which hooks have run.
 const noteFile = annotation.Note + ".json"
 
 // noteInBody names its revision, since helm rollback copies a chart with all its files.
@@ -53,7 +53,7 @@ func encode(body *Body, note *Note, limit int) ([]byte, error) {
 	if len(body.copied) > 0 {
 		rel = withFile(rel, copiedFile, body.copied)
 	}
-	if note != nil && (note.Failure != nil || len(note.RanOnce) > 0) {
+	if note != nil && (note.Failure != nil || len(note.RanOnce) > 0 || rel.Info.Status.IsPending()) {
 		// A record that is nearly full does without the copy.
 		if encoded, err := encodeRelease(withFile(rel, noteFile, noteInBody{rel.Version, note.encode()}), limit); err == nil {
 			return encoded, nil

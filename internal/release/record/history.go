@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
 )
@@ -52,6 +53,13 @@ func (r *Record) IsDeployed() bool { return r.Status == Deployed }
 // IsLocked reports whether an action is under way, or was when its process died.
 func (r *Record) IsLocked() bool {
 	return r.Status.IsPending() || r.Status == Uninstalling
+}
+
+// IsLockOfHelm reports whether someone is running the helm CLI on the release. If helm test
+// has only rewritten a revision that the operator began, that has no note or owner either.
+func (r *Record) IsLockOfHelm(owner manifest.Owner) bool {
+	isOurAttempt := r.Status.IsPending() && slices.Contains(r.Managers, child.FieldManager)
+	return r.IsLocked() && r.Note == nil && !owner.IsReferencedBy(r) && !isOurAttempt
 }
 
 func (r *Record) isClaimedBy(owner manifest.Owner) bool {

@@ -122,8 +122,8 @@ func observeResource(s subject) plan.Resource {
 func observeHistory(s subject, history record.History, lockTimeout time.Duration) (found plan.Release) {
 	owner, controls := s.desired.Identity, s.desired.Controls
 	latest, note := history.Latest(), history.LatestNote()
-	if latest != nil && latest.IsLocked() && note == nil && !owner.IsReferencedBy(latest) {
-		// Someone is running the helm CLI. Its label modifiedAt is copied from record to record, and says nothing.
+	if latest != nil && latest.IsLockOfHelm(owner) {
+		// Its label modifiedAt is copied from record to record, and says nothing.
 		found.Lock = plan.Lock{Until: latest.Written.Add(lockTimeout), Revision: latest.Revision, Status: latest.Status.String()}
 	}
 	switch history.Ownership(owner) {
