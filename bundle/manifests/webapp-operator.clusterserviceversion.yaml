@@ -300,7 +300,7 @@ metadata:
     capabilities: Seamless Upgrades
     categories: Application Runtime
     containerImage: example.com/webapp-operator:0.2.0
-    createdAt: "2026-12-26T12:13:14Z"
+    createdAt: "2026-12-26T21:55:04Z"
     description: Runs a container image as a web app, with safe rollouts and a status
       that says what is wrong.
     operators.operatorframework.io/builder: operator-sdk-v1.42.0
@@ -819,6 +819,6 @@ spec:
       - webapps
     sideEffects: None
     targetPort: 9443
-    timeoutSeconds: 5
+    timeoutSeconds: 15
     type: ValidatingAdmissionWebhook
     webhookPath: /validate
