@@ -45,9 +45,9 @@ func (o *operator) cpu() (total time.Duration) {
 	stat, _ := os.ReadFile("/proc/" + o.pid + "/stat")
 	const childrensTimes = 15
 	if fields := strings.Fields(string(stat)); len(fields) > childrensTimes+1 {
-		var user, system time.Duration
+		var user, system int64
 		_, _ = fmt.Sscan(fields[childrensTimes]+" "+fields[childrensTimes+1], &user, &system) // The kernel writes numbers.
-		total += (user + system) * tick
+		total += time.Duration(user+system) * tick
 	}
 	return total
 }

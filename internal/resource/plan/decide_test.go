@@ -14,11 +14,11 @@ import (
 var (
 	now = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
-	refused  = status.Failing(status.ReleaseFailed, "refused")
-	noAnswer = status.Waiting(status.ReleaseFailed, "500")
-	badHook  = status.Failing(status.HookFailed, "exit code 1")
-	conflict = status.Failing(status.NameConflict, "theirs")
-	crashing = status.Failing(status.CrashLooping, "Container app keeps stopping. See: kubectl logs -n a app-1 -c app --previous")
+	refused     = status.Failing(status.ReleaseFailed, "refused")
+	errNoAnswer = status.Waiting(status.ReleaseFailed, "500")
+	errBadHook  = status.Failing(status.HookFailed, "exit code 1")
+	conflict    = status.Failing(status.NameConflict, "theirs")
+	crashing    = status.Failing(status.CrashLooping, "Container app keeps stopping. See: kubectl logs -n a app-1 -c app --previous")
 
 	working = Hook{HookWorking, status.Waiting(status.HookRunning, "hook")}
 	stuck   = Hook{HookStuck, status.Failing(status.ImagePullFailed, "hook")}
@@ -61,15 +61,15 @@ func TestDecide(t *testing.T) {
 		"repair comes before the history": {o{Release: Release{State: InSync, HistoryOutdated: true}, Children: drifted}, outcome{Step: Repair}},
 		"the finalizer comes before all":  {o{Resource: Resource{FinalizerOutdated: true}, Release: Release{State: InSync}, Children: drifted}, outcome{Step: UpdateFinalizer}},
 		"a request that got no answer is retried quietly": {
-			o{Release: Release{State: InSync, HistoryOutdated: true}, Children: Children{Drift: []Drift{{Fields: []string{"a"}, Retry: Retry{}.After(noAnswer, now)}}}, Retries: failed(Compact, noAnswer)},
+			o{Release: Release{State: InSync, HistoryOutdated: true}, Children: Children{Drift: []Drift{{Fields: []string{"a"}, Retry: Retry{}.After(errNoAnswer, now)}}}, Retries: failed(Compact, errNoAnswer)},
 			outcome{WakeIn: 2 * time.Second},
 		},
 		"but not for long": {
-			o{Release: Release{State: OutOfDate}, Retries: map[Step]Retry{Deploy: {Problem: noAnswer, Failures: quietFailures + 1}}}, outcome{Step: Deploy, Reason: status.ReleaseFailed},
+			o{Release: Release{State: OutOfDate}, Retries: map[Step]Retry{Deploy: {Problem: errNoAnswer, Failures: quietFailures + 1}}}, outcome{Step: Deploy, Reason: status.ReleaseFailed},
 		},
 		"a failure is retried":              {o{Release: Release{State: Failed, Problem: refused}}, outcome{Step: Deploy, Reason: status.ReleaseFailed}},
-		"a held one is not":                 {o{Release: Release{State: Held, Problem: badHook}}, outcome{Reason: status.HookFailed}},
-		"but its serving version is tended": {o{Release: Release{State: Held, Problem: badHook}, Children: drifted}, outcome{Step: Repair, Reason: status.HookFailed}},
+		"a held one is not":                 {o{Release: Release{State: Held, Problem: errBadHook}}, outcome{Reason: status.HookFailed}},
+		"but its serving version is tended": {o{Release: Release{State: Held, Problem: errBadHook}, Children: drifted}, outcome{Step: Repair, Reason: status.HookFailed}},
 		"half an upgrade is undone first":   {o{Release: Release{State: Failed, Problem: refused, Undo: 3}}, outcome{Step: Rollback, Reason: status.ReleaseFailed, Target: 3}},
 		"and told only afterwards":          {o{Release: Release{State: Failed, Problem: refused, Undo: 3}, Running: Running{Step: Deploy}}, outcome{Reason: status.Progressing, Target: 3}},
 		"a failed rollback leaves the way forward": {
@@ -98,9 +98,9 @@ func TestDecide(t *testing.T) {
 		"but not for other field": {o{Release: Release{State: InSync}, Children: Children{Drift: []Drift{{Fields: []string{"data.b"}, Repairs: loop}}}}, outcome{Repair, status.DriftContested, 0, time.Minute}},
 
 		"paused":                        {o{Resource: Resource{Paused: true}, Release: Release{State: OutOfDate}, Children: drifted}, outcome{Reason: status.Paused}},
-		"paused and held":               {o{Resource: Resource{Paused: true}, Release: Release{State: Held, Problem: badHook}}, outcome{Reason: status.HookFailed}},
+		"paused and held":               {o{Resource: Resource{Paused: true}, Release: Release{State: Held, Problem: errBadHook}}, outcome{Reason: status.HookFailed}},
 		"paused and to be orphaned":     {o{Resource: Resource{Paused: true, Orphan: true}, Release: Release{State: InSync, Referenced: true}}, outcome{Step: Disown}},
-		"to be orphaned after failing":  {o{Resource: Resource{Orphan: true}, Release: Release{State: Held, Problem: badHook, Referenced: true}}, outcome{Step: Disown, Reason: status.HookFailed}},
+		"to be orphaned after failing":  {o{Resource: Resource{Orphan: true}, Release: Release{State: Held, Problem: errBadHook, Referenced: true}}, outcome{Step: Disown, Reason: status.HookFailed}},
 		"refused":                       {o{Resource: Resource{Refusal: status.Failing(status.InvalidAnnotation, "bad")}, Release: Release{State: Absent}}, outcome{Reason: status.InvalidAnnotation}},
 		"someone else's release":        {o{Release: Release{State: Foreign, Problem: conflict}}, outcome{Reason: status.NameConflict}},
 		"adopted":                       {o{Resource: Resource{Adopt: true}, Release: Release{State: Foreign, Problem: conflict}}, outcome{Step: Adopt, Reason: status.NameConflict}},
@@ -111,7 +111,7 @@ func TestDecide(t *testing.T) {
 		"restored":            {o{Release: Release{State: Restored}}, outcome{Step: Resume, Reason: status.Progressing}},
 		"restored and paused": {o{Resource: Resource{Paused: true}, Release: Release{State: Restored}}, outcome{Step: Resume, Reason: status.Paused}},
 		"an outage is no reason to abandon it": {
-			o{Resource: deleted, Release: Release{State: Restored}, Retries: map[Step]Retry{Resume: {Problem: noAnswer, Failures: 9}}}, outcome{Step: Resume, Reason: status.UninstallFailed},
+			o{Resource: deleted, Release: Release{State: Restored}, Retries: map[Step]Retry{Resume: {Problem: errNoAnswer, Failures: 9}}}, outcome{Step: Resume, Reason: status.UninstallFailed},
 		},
 		"restored and deleted": {o{Resource: deleted, Release: Release{State: Restored}}, outcome{Step: Resume, Reason: status.Uninstalling}},
 
@@ -147,7 +147,7 @@ func TestDecide(t *testing.T) {
 		"deleted with a foreign one":    {o{Resource: deleted, Release: Release{State: Foreign}}, outcome{Step: Adopt, Reason: status.Uninstalling}},
 		"which proves to be theirs":     {o{Resource: deleted, Release: Release{State: Foreign}, Retries: failed(Adopt, conflict)}, outcome{Step: RemoveFinalizer, Reason: status.Uninstalling}},
 		"deleted during an upgrade":     {o{Resource: deleted, Release: Release{State: Locked, Hook: working}, Running: Running{Step: Deploy}}, outcome{Step: Cancel, Reason: status.HookRunning}},
-		"a delete hook has failed":      {o{Resource: deleted, Release: Release{State: Locked, DeleteFailure: badHook}}, outcome{Reason: status.UninstallFailed}},
+		"a delete hook has failed":      {o{Resource: deleted, Release: Release{State: Locked, DeleteFailure: errBadHook}}, outcome{Reason: status.UninstallFailed}},
 		"an uninstall was refused":      {o{Resource: deleted, Release: Release{State: InSync}, Retries: failed(Uninstall, refused)}, outcome{Reason: status.UninstallFailed, WakeIn: 2 * time.Second}},
 		"uninstalling, controls change": {o{Resource: deleted, Release: Release{State: Locked}, Running: Running{Step: Uninstall, Outdated: true}}, outcome{Step: Cancel, Reason: status.Uninstalling}},
 		"orphaned":                      {o{Resource: Resource{Deleting: true, HasFinalizer: true, Orphan: true}, Release: Release{State: InSync}}, outcome{Step: Orphan, Reason: status.Uninstalling}},
