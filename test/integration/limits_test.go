@@ -24,7 +24,7 @@ func (w world) awaitNoRenderer() {
 }
 
 func TestRenderPastALimitFailsOnlyItsResource(t *testing.T) {
-	w := newWorld(t, "renderLimits: {memory: 64Mi, output: 1Mi}")
+	w := newWorld(t, "renderLimits: {time: 2m, memory: 64Mi, output: 1Mi}")
 	good := w.deploy("good", values{"value": "old"}, configMapTemplate)
 	greedy := w.create("greedy", nil, `{{ range until 100000000 }}{{ end }}`)
 	w.expect("the phase", w.AwaitReason(greedy, status.RenderLimitExceeded, "memory limit of 64Mi").Phase, status.Failed)

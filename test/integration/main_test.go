@@ -77,6 +77,10 @@ func newWorld(t *testing.T, keys ...string) world {
 func rawChart() string { return filepath.Join(cluster.Root(), "test/integration/testdata/charts/raw") }
 
 func watch(kind, chart string, keys ...string) string {
+	// The race detector and a busy machine make a render many times slower, and no test is to depend on its speed.
+	if !strings.Contains(strings.Join(keys, " "), "renderLimits") {
+		keys = append([]string{"renderLimits: {time: 2m}"}, keys...)
+	}
 	lines := append([]string{"- group: test.example.com", "version: v1", "kind: " + kind, "chart: " + chart}, keys...)
 	return strings.Join(lines, "\n  ") + "\n"
 }

@@ -136,8 +136,8 @@ func (m *meteredLookups) answer(ctx context.Context, question lookup.Question) o
 	return order{Found: found}
 }
 
-// outOfMemory is how Go's runtime words the two ends that come before the worker's own check.
-var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|goroutine stack exceeds`)
+// outOfMemory is how Go's runtime words the ends that come before the worker's own check.
+var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|address space collisions|goroutine stack exceeds`)
 
 // causeOfEnd explains a worker that has stopped answering. It quotes nothing of its output, which may hold Secret data.
 func (p *process) causeOfEnd(limits Limits) error {

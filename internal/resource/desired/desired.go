@@ -12,6 +12,7 @@ import (
 
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/digest"
+	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/chart/sandbox"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/manifest"
@@ -26,7 +27,7 @@ type Resolver struct {
 	HomeNamespace string
 	// Defaults are the controls of a resource that has no annotations.
 	Defaults annotation.Controls
-	// Renderers runs the templates.
+	// Renderers runs the templates. Without it they run in this process, with no limits.
 	Renderers *sandbox.Pool
 }
 
@@ -64,7 +65,10 @@ func (r Resolver) ResolveObject(resource *unstructured.Unstructured) (release.De
 func (r Resolver) withoutValues(resource metav1.Object) (release.Desired, error) {
 	controls, err := annotation.Parse(resource.GetAnnotations(), r.Defaults)
 	source := r.Watch.Chart
-	executor := sandbox.Executor{Pool: r.Renderers, Limits: r.Watch.RenderLimits}
+	var executor chart.Executor
+	if r.Renderers != nil {
+		executor = sandbox.Executor{Pool: r.Renderers, Limits: r.Watch.RenderLimits}
+	}
 	return release.Desired{Chart: source, Executor: executor, Controls: controls, Identity: manifest.Owner{
 		GVK:            r.Watch.GVK,
 		NamespacedName: types.NamespacedName{Namespace: resource.GetNamespace(), Name: resource.GetName()},
