@@ -195,7 +195,8 @@ func (a *Applier) WriteOver(ctx context.Context, obj manifest.Object, live *mirr
 
 func (a *Applier) addPrevious(obj manifest.Object, in *merge.Input) error {
 	versions := a.versions[obj.ID()]
-	if hook, wasHook := a.hooks[obj.ID()]; wasHook && len(versions) == 0 {
+	// A failed install may not have come to a hook, whose object is then what an earlier release left.
+	if hook, wasHook := a.hooks[obj.ID()]; wasHook && len(versions) == 0 && a.Deployed != nil {
 		versions = []manifest.Object{hook}
 	}
 	for _, version := range versions {
