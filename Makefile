@@ -65,20 +65,21 @@ lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, sh
 	bin/helm lint --strict examples/app/chart --set name=demo
 
 # Go's test cache does not see the files that a test's subprocesses read, such as config/.
+# Vet is left to lint, since it would otherwise read every dependency again.
 test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4 kustomize promtool crdify gateway-api-crds stock-helm-operator) ## Run unit and integration tests with the race detector.
-	CGO_ENABLED=1 go test -race -count 1 -timeout 30m $(ARGS) ./...
+	CGO_ENABLED=1 go test -vet off -race -count 1 -timeout 30m $(ARGS) ./...
 
 .PHONY: test-oracle
 test-oracle: $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4) ## Compare the operator with the helm CLI. ARGS='-seed 100 -cases 50' tries other cases.
-	go test -tags oracle -count 1 -timeout 60m ./test/oracle $(ARGS)
+	go test -vet off -tags oracle -count 1 -timeout 60m ./test/oracle $(ARGS)
 
 .PHONY: test-upgrade
 test-upgrade: $(addprefix bin/,$(CONTROL_PLANE) kwok helm) $(RELEASED_OPERATORS) ## Test that the present operator carries on from each one in releases/.
-	go test -tags upgrade -count 1 -timeout 20m $(ARGS) ./test/upgrade
+	go test -vet off -tags upgrade -count 1 -timeout 20m $(ARGS) ./test/upgrade
 
 .PHONY: soak
 soak: $(addprefix bin/,$(CONTROL_PLANE) kwok helm) ## Check the operator's promises in a storm of faults, for 30 minutes. ARGS='-seed 2 -duration 5m' changes that.
-	go test -tags soak -count 1 -timeout 0 -v ./test/soak $(ARGS)
+	go test -vet off -tags soak -count 1 -timeout 0 -v ./test/soak $(ARGS)
 
 FUZZ_TIME ?= 2m
 .PHONY: fuzz
@@ -95,7 +96,7 @@ e2e: $(if $(E2E_KUBECONFIG),,$(RELEASED_OPERATORS))
 # Without -trimpath the image's binary comes from the same compiled packages as everything else.
 e2e: $(addprefix bin/,$(NODE) $(if $(E2E_KUBECONFIG),,operator-sdk scorecard-test olm olm-crds catalog cpb opm)) ## Test on real pods: as root on Linux, or on E2E_KUBECONFIG.
 	$(MAKE) image IMAGE_ARCHS=$$(go env GOARCH) RELEASE_FLAGS=
-	E2E_IMAGE=$(IMG) go test -tags e2e -count 1 -p 1 -parallel 6 -timeout 45m -v $(ARGS) $(or $(E2E_PACKAGES),./test/e2e $(if $(E2E_KUBECONFIG),,./test/e2e/install))
+	E2E_IMAGE=$(IMG) go test -vet off -tags e2e -count 1 -p 1 -parallel 6 -timeout 45m -v $(ARGS) $(or $(E2E_PACKAGES),./test/e2e $(if $(E2E_KUBECONFIG),,./test/e2e/install))
 
 scorecard: ## Run operator-sdk scorecard on a real node, as root on Linux.
 	$(MAKE) e2e E2E_PACKAGES=./test/e2e/install ARGS='-run TestScorecard'
