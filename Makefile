@@ -81,11 +81,12 @@ test-upgrade: $(addprefix bin/,$(CONTROL_PLANE) kwok helm) $(RELEASED_OPERATORS)
 soak: $(addprefix bin/,$(CONTROL_PLANE) kwok helm) ## Check the operator's promises in a storm of faults, for 30 minutes. ARGS='-seed 2 -duration 5m' changes that.
 	go test -vet off -tags soak -count 1 -timeout 0 -v ./test/soak $(ARGS)
 
+# By default, minimizing each new input may take a minute, in which nothing is tried.
 FUZZ_TIME ?= 2m
 .PHONY: fuzz
 fuzz: ## Run each fuzz test for FUZZ_TIME.
 	git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
-		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) ./$${file%/*}; \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1s ./$${file%/*}; \
 	done
 
 corpus: build $(addprefix bin/,$(CONTROL_PLANE) kwok helm) ## Take each chart in the folder CHARTS from install to deletion. ARGS are its flags.
