@@ -132,10 +132,13 @@ func (r *replicas) endFreeze() (wasFrozen bool) {
 	return wasFrozen
 }
 
+// revive allows for a start that fails, as one does whose first request is refused. The next call tries again.
 func (r *replicas) revive() {
 	for _, operator := range r.operators {
-		if operator.HasEnded() {
-			operator.Start()
+		if operator.HasEnded() && operator.TryStart() != nil {
+			r.mu.Lock()
+			r.befell["failed starts"]++
+			r.mu.Unlock()
 		}
 	}
 }
@@ -146,9 +149,11 @@ func (r *replicas) calm() {
 		time.Sleep(time.Until(r.next))
 	}
 	r.endFreeze()
-	r.revive()
 	r.disturbRequests(false)
 	for _, operator := range r.operators {
+		if operator.HasEnded() {
+			operator.Start()
+		}
 		operator.TakeRequests() // The proxies would otherwise hold them all.
 	}
 }
