@@ -5,14 +5,11 @@ package redact
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"index/suffixarray"
-	"iter"
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"unique"
@@ -53,31 +50,6 @@ func (s *Secrets) AddAll(other *Secrets) {
 	other.mu.Unlock()
 	for _, secret := range known {
 		s.Add(secret.Value())
-	}
-}
-
-// spellings yields the ways in which a secret, or one line of it, may be quoted in a text of at most so many bytes.
-func spellings(secret string, most int) iter.Seq[string] {
-	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
-	return func(yield func(string) bool) {
-		for line := range strings.Lines(secret) {
-			if line = strings.TrimSpace(line); len(line) >= shortText && !yield(line) {
-				return
-			}
-		}
-		if len(secret) > most {
-			return
-		}
-		encoded, _ := json.Marshal(secret) // A string always encodes.
-		inJSON := inner(string(encoded))
-		for _, spelling := range []string{
-			secret, base64.StdEncoding.EncodeToString([]byte(secret)), inJSON, inner(strconv.Quote(secret)),
-			inner(strconv.Quote(inJSON)), // The API server quotes a whole object that it cannot decode.
-		} {
-			if !yield(spelling) {
-				return
-			}
-		}
 	}
 }
 
@@ -155,10 +127,10 @@ func IsCredential(key string) bool {
 }
 
 // Text returns text with the secrets masked.
-func (s *Secrets) Text(text string) string { return s.mask(text, true) }
+func (s *Secrets) Text(text string) string { return s.mask(s.maskParserQuotes(text), true) }
 
 // LongText is Text for a message that quotes nothing, where a short secret that turns up is chance.
-func (s *Secrets) LongText(text string) string { return s.mask(text, false) }
+func (s *Secrets) LongText(text string) string { return s.mask(s.maskParserQuotes(text), false) }
 
 // Span is the start and the end of a part of a text.
 type Span [2]int

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"sigs.k8s.io/yaml"
 )
 
 func TestText(t *testing.T) {
@@ -15,12 +17,41 @@ func TestText(t *testing.T) {
 		{"a\"b<c>d", `"{\"v\":\"a\\\"b\\u003cc\\u003ed\"}"`, `"{\"v\":\"[redacted]\"}"`},
 		{"line one\nline two", "near: line two", "near: [redacted]"},
 		{"pin", `"pin" is spinning`, `"[redacted]" is spinning`},
+		{"a b&c/d", "db://u:a+b%26c%2Fd@host", "db://u:[redacted]@host"},
+		{"hunter2!", "yaml: unknown anchor 'other' referenced", "yaml: unknown anchor 'other' referenced"},
+		{"name: app", `no Service "app"`, `no Service "app"`},
 		{"", "nothing to hide", "nothing to hide"},
 	} {
 		var secrets Secrets
 		secrets.Add(c.secret)
 		if got := secrets.Text(c.text); got != c.want {
 			t.Errorf("%q in %q gives %q, want %q", c.secret, c.text, got, c.want)
+		}
+	}
+}
+
+func TestSecretWithinLongerBase64(t *testing.T) {
+	const password = "correct-horse-99"
+	var secrets Secrets
+	secrets.Add(password)
+	for _, before := range []string{"user:", "admin:", "someone", ""} {
+		for _, after := range []string{"", "@", "@h", "@host"} {
+			got := secrets.Text(base64.StdEncoding.EncodeToString([]byte(before + password + after)))
+			// What is left may hold the other text, its padding, and a character at each end of the secret.
+			if most := len(Mask) + len(before+after)*4/3 + 5; !strings.Contains(got, Mask) || len(got) > most {
+				t.Errorf("between %q and %q, the password gives %s", before, after, got)
+			}
+		}
+	}
+}
+
+func TestWhatTheYAMLParserQuotesIsMasked(t *testing.T) {
+	for _, password := range []string{"*Zk81hqPw", "*Zk81hqPw!x", "{{Zk81hqPw}}", "{[Zk81hqPw]}", "!!int Zk81hqPw", "&Zk81hqPw [*Zk81hqPw]"} {
+		var secrets Secrets
+		secrets.Add(password)
+		_, err := yaml.YAMLToJSON([]byte("password: " + password))
+		if err == nil || strings.Contains(secrets.Text(err.Error()), "Zk81") {
+			t.Errorf("%s gives the error %v", password, err)
 		}
 	}
 }
