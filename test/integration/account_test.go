@@ -32,6 +32,13 @@ func TestChartActsAsTheAccountOfItsNamespace(t *testing.T) {
 	account := "system:serviceaccount:" + w.Namespace + ":deployer"
 	binding := w.grant(w, "configmaps, jobs")
 	theirs := fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs, namespace: %s}, data: {value: guess}}", neighbour.Namespace)
+	revoke := func(w world, lent harness.Ref, resource string) {
+		neighbour.Delete(lent)
+		w.Eventually(func() error {
+			_, err := neighbour.Try("", "kubectl", "auth", "can-i", "get", resource, "--as", account)
+			return harness.Expect("whether the right has gone", err != nil, true)
+		})
+	}
 
 	w.scenario("the account is missing, and comes", func(w world) {
 		ref := w.create("app", values{"value": "ours"}, hookTemplate("pre-install,pre-delete"), configMapTemplate)
@@ -60,15 +67,23 @@ func TestChartActsAsTheAccountOfItsNamespace(t *testing.T) {
 		w.AwaitReason(w.create("writer", nil, theirs), status.Forbidden, account, `cannot get resource "configmaps"`)
 	})
 
+	w.scenario("the right to a looked-up object goes", func(w world) {
+		lent := w.grant(neighbour, "secrets")
+		ref := w.deploy("follower", nil, `{{ $_ := lookup "v1" "Secret" "`+neighbour.Namespace+`" "theirs" }}`+configMapTemplate)
+		revoke(w, lent, "secrets")
+		neighbour.Patch(core("Secret", "theirs"), `{"stringData":{"key":"rotated"}}`)
+		w.Eventually(func() error {
+			found, _ := w.Status(ref)
+			return harness.Expect("whether status names the right", strings.Contains(messageOf(found, status.ConditionIrreconcilable), `cannot get resource "secrets"`), true)
+		})
+		w.AwaitReason(ref, status.Healthy)
+	})
+
 	// A tenant who can write Secrets can write a release's record, and list in it what the mirror holds of others.
 	w.scenario("the mirror tells nothing of another's object", func(w world) {
 		lent := w.grant(neighbour, "configmaps")
 		ref := w.deploy("spy", nil, theirs)
-		neighbour.Delete(lent)
-		w.Eventually(func() error {
-			_, err := neighbour.Try("", "kubectl", "auth", "can-i", "get", "configmaps", "--as", account)
-			return harness.Expect("whether the right has gone", err != nil, true)
-		})
+		revoke(w, lent, "configmaps")
 		neighbour.Patch(configMap("theirs"), `{"metadata":{"annotations":{"meta.helm.sh/release-name":"neighbour"}},"data":{"value":"private"}}`)
 		found := w.AwaitReason(ref, status.Forbidden, account)
 		w.expect("whether status tells of the object", strings.Contains(fmt.Sprint(found.Conditions), "data.value"), false)

@@ -63,7 +63,7 @@ func refusedInDryRun(err error) error {
 	if !child.IsFinal(err) {
 		return err
 	}
-	return fmt.Errorf("refused in a dry run, so no object was changed: %w", err)
+	return fmt.Errorf("refused in a dry run, so this attempt changed no object: %w", err)
 }
 
 // couldBeCreated reports whether obj is valid in itself. The server validates an object before it looks at its name.
