@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -98,18 +95,4 @@ func (p *Process) logTail() string {
 	}
 	lines := strings.SplitAfter(string(text), "\n")
 	return strings.Join(lines[max(0, len(lines)-15):], "")
-}
-
-// FreePort returns an unused TCP port. It lies below the range that the kernel gives to
-// outgoing connections, one of which could otherwise take it before the server listens.
-func FreePort() (int, error) {
-	var err error
-	for range 100 {
-		port := 10300 + rand.IntN(19000)
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(port))); err == nil {
-			return port, listener.Close()
-		}
-	}
-	return 0, fmt.Errorf("find a free port: %w", err)
 }
