@@ -41,6 +41,7 @@ func start(ctx context.Context) (*process, error) {
 		return nil, err
 	}
 	p := &process{cmd: exec.Command(self, workerArgument)}
+	p.cmd.Args[0] = os.Args[0] // A binary that is called through a link may act by that name.
 	// One thread renders, and one watches the memory.
 	p.cmd.Env, p.cmd.Stderr = append(os.Environ(), "GOMAXPROCS=2", "GOTRACEBACK=none"), &p.stderr
 	stdin, inErr := p.cmd.StdinPipe()
