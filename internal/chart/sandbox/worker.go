@@ -101,11 +101,12 @@ func (w *worker) Answer(_ context.Context, question lookup.Question) ([]byte, er
 }
 
 // guardMemory ends the process if it holds more than limit before stop is called.
-// Memory counts from when it is allocated, so a huge string is caught before it is filled.
+// Memory counts from when it is allocated, and not from when it is filled.
 func guardMemory(limit int64) (stop func()) {
 	debug.SetMemoryLimit(limit * 3 / 4) // Garbage alone must not reach the limit.
 	debug.SetMaxStack(int(limit / 4))   // A stack doubles in one step, during which no check can run.
-	ctx, stop := context.WithCancel(context.Background())
+	lift := capAddressSpace(limit)
+	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		for checks := time.Tick(memoryCheck); ; {
 			select {
@@ -118,7 +119,10 @@ func guardMemory(limit int64) (stop func()) {
 			}
 		}
 	}()
-	return stop
+	return func() {
+		cancel()
+		lift()
+	}
 }
 
 func memoryInUse() int64 {
