@@ -64,10 +64,13 @@ lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, sh
 	bin/helm lint --strict examples/website/chart --set image=nginx:1.27
 	bin/helm lint --strict examples/app/chart --set name=demo
 
+# The race detector makes the operator several times slower, so only the tests of its concurrency have it.
+RACED := ./internal/... ./test/integration
 # Go's test cache does not see the files that a test's subprocesses read, such as config/.
 # Vet is left to lint, since it would otherwise read every dependency again.
-test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4 kustomize promtool crdify gateway-api-crds stock-helm-operator) ## Run unit and integration tests with the race detector.
-	CGO_ENABLED=1 go test -vet off -race -count 1 -timeout 30m $(ARGS) ./...
+test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4 kustomize promtool crdify gateway-api-crds stock-helm-operator) ## Run unit and integration tests.
+	CGO_ENABLED=1 go test -vet off -race -count 1 -timeout 30m $(ARGS) $(RACED)
+	go test -vet off -count 1 -timeout 30m $(ARGS) $$(go list ./... | grep -vxFf <(go list $(RACED)))
 
 .PHONY: test-oracle
 test-oracle: $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4) ## Compare the operator with the helm CLI. ARGS='-seed 100 -cases 50' tries other cases.

@@ -123,7 +123,13 @@ func TestAMissingSecretRestartsNothing(t *testing.T) {
 	s.wantMatch(s.get("deployment", digest), "^"+before+"$")
 
 	s.kubectl("create", "secret", "generic", "needed")
-	s.until("its return rolls the pods", func() bool { return s.get("deployment", digest) != before })
+	s.apply(uses + ", replicas: 3")
+	s.eventually("^3$", "get", "deployment/shop", "-o", "jsonpath={.spec.replicas}")
+	s.wantMatch(s.get("deployment", digest), "^"+before+"$")
+
+	s.kubectl("delete", "secret", "needed")
+	s.kubectl("create", "secret", "generic", "needed", "--from-literal=key=new")
+	s.until("its return with other data rolls the pods", func() bool { return s.get("deployment", digest) != before })
 }
 
 func TestWhatRestartsThePods(t *testing.T) {

@@ -42,7 +42,7 @@ var (
 	operator string
 )
 
-// Under this name the test binary is the operator, which so shares its build and its race detector.
+// Under this name the test binary is the operator, which so shares its build.
 const operatorName = "helm-operator"
 
 func TestMain(m *testing.M) {
