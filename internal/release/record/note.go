@@ -154,7 +154,8 @@ func (n *Note) RetryAsked(retryAt string) bool { return retryAt != "" && retryAt
 
 func parseNote(text string) *Note {
 	var note Note
-	if json.Unmarshal([]byte(text), &note) != nil || note.Format != noteFormat {
+	// Go reads some times that it will not write, such as one whose zone is a whole day ahead.
+	if json.Unmarshal([]byte(text), &note) != nil || note.Format != noteFormat || note.encode() == "" {
 		return nil
 	}
 	return &note
@@ -162,6 +163,6 @@ func parseNote(text string) *Note {
 
 func (n Note) encode() string {
 	n.Format = noteFormat
-	encoded, _ := json.Marshal(n) // Its types always encode.
+	encoded, _ := json.Marshal(n) // Only a time can fail, and parseNote lets no such time in.
 	return string(encoded)
 }
