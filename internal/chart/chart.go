@@ -182,7 +182,9 @@ func (c *Chart) AllCRDFiles() []*File { return crdFiles(c.source) }
 func crdFiles(source *helmchart.Chart) []*File {
 	var files []*File
 	for _, crd := range source.CRDObjects() {
-		files = append(files, crd.File)
+		if !IsKustomization(crd.File) {
+			files = append(files, crd.File)
+		}
 	}
 	return files
 }

@@ -12,6 +12,8 @@ import (
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
+
+	operatorchart "example.com/webapp-operator/internal/chart"
 )
 
 // release is a revision as the helm CLI prints it.
@@ -99,7 +101,9 @@ func loadEnabled(in inputs) (*helmchart.Chart, error) {
 func crdsOf(chart *helmchart.Chart) (string, error) {
 	var files []string
 	for _, crd := range chart.CRDObjects() {
-		files = append(files, string(crd.File.Data))
+		if !operatorchart.IsKustomization(crd.File) {
+			files = append(files, string(crd.File.Data))
+		}
 	}
 	stream := "---\n" + strings.Join(files, "\n---\n")
 	if objects, err := parseObjects(stream); err != nil || len(objects) == 0 {
