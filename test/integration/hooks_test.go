@@ -220,3 +220,25 @@ func TestRollbackRunsItsOwnHooks(t *testing.T) {
 	w.AwaitHistory("app", "1:superseded 2:superseded 3:deployed")
 	w.expect("the Jobs created", w.jobsCreated(), 2)
 }
+
+func TestHelmTestBetweenTwoAttemptsRepeatsNoHook(t *testing.T) {
+	w, ref := migrating(t)
+	w.startHook("app")
+	w.operator.Kill()
+	w.endHook(0)
+	w.operator.Inject(func(r harness.Request) harness.Fault {
+		if r.Method == http.MethodPost && strings.HasSuffix(r.Path, "/secrets") {
+			return harness.FailBefore
+		}
+		return harness.NoFault
+	})
+	w.operator.Start()
+	w.AwaitHistory("app", "1:deployed 2:failed")
+	w.operator.Kill()
+
+	w.Run("helm", "test", "app")
+	w.operator.Inject(nil)
+	w.operator.Start()
+	w.AwaitReason(ref, status.Healthy)
+	w.expect("the Jobs that were created", w.jobsCreated(), 1)
+}

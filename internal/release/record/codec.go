@@ -53,7 +53,9 @@ func encode(body *Body, note *Note, limit int) ([]byte, error) {
 	if len(body.copied) > 0 {
 		rel = withFile(rel, copiedFile, body.copied)
 	}
-	if note != nil && (note.Failure != nil || len(note.RanOnce) > 0 || rel.Info.Status.IsPending()) {
+	// An attempt that was interrupted is failed too, though its note has no Failure.
+	isUnfinished := rel.Info.Status.IsPending() || rel.Info.Status == Failed
+	if note != nil && (note.Failure != nil || len(note.RanOnce) > 0 || isUnfinished) {
 		// A record that is nearly full does without the copy.
 		if encoded, err := encodeRelease(withFile(rel, noteFile, noteInBody{rel.Version, note.encode()}), limit); err == nil {
 			return encoded, nil
