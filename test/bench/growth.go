@@ -21,7 +21,7 @@ metadata:
   annotations: {helm.sh/hook: "pre-install,pre-upgrade"}
   {{- end }}
 data:
-  version: {{ $.Values.version }}
+  image: app:{{ $.Values.version }}
 {{ end }}`
 
 // measureGrowth changes every object of one release, in a chart of 200 objects and one of ten times that.
