@@ -40,16 +40,27 @@ func TestRequestsOfAnInstallAndAnUpgrade(t *testing.T) {
 	w.AwaitEvents("Installed", 2)
 	w.operator.Pass(ref)
 	// Five looks for conflicts, the finalizer, the record twice, five objects, status and an event.
-	requests := w.operator.TakeRequests()
-	w.expect(fmt.Sprint("the number of requests in ", requests), len(requests), 15)
+	w.expectDeployToTake(15)
 
 	w.change(ref, values{"value": "b"})
 	w.AwaitReason(ref, status.Healthy)
 	w.AwaitEvents("Upgraded", 1)
 	w.operator.Pass(ref)
 	// The old record read and written, the new one twice, two objects tried and patched, status and an event.
-	requests = w.operator.TakeRequests()
-	w.expect(fmt.Sprint("the number of requests in ", requests), len(requests), 10)
+	w.expectDeployToTake(10)
+}
+
+// expectDeployToTake counts requests. On a busy machine a render may take over a second, and the step then goes on without
+// its worker. That shows as a first request which writes status, and may cost a read of the new record besides.
+func (w world) expectDeployToTake(want int) {
+	w.T.Helper()
+	requests, most := w.operator.TakeRequests(), want
+	if len(requests) > 0 && strings.HasSuffix(requests[0].Path, "/status") {
+		most += 2
+	}
+	if len(requests) < want || len(requests) > most {
+		w.T.Errorf("want %d requests, got %d: %v", want, len(requests), requests)
+	}
 }
 
 func TestIdlePassMakesNoRequestAndRendersNothing(t *testing.T) {
