@@ -111,7 +111,14 @@ type links struct {
 	referenced bool
 	// unreferenced is whether one that could have such a reference has none, and marked whether one names the resource in annotations.
 	unreferenced, marked bool
+	// stripped is whether one that an operator wrote has lost its reference. The helm CLI's own objects never had one.
+	stripped bool
+	// gone is whether one that the garbage collector could take is missing.
+	gone bool
 }
+
+// showOrphan reports whether the objects were left to outlive the resource. In doubt they were, since that deletes nothing.
+func (l links) showOrphan() bool { return !l.referenced && (l.stripped || !l.gone) }
 
 func linksOf(ctx context.Context, a *action, objects []manifest.Object) (found links, err error) {
 	for _, obj := range objects {
@@ -120,12 +127,14 @@ func linksOf(ctx context.Context, a *action, objects []manifest.Object) (found l
 		case err != nil:
 			return found, err
 		case live == nil:
+			found.gone = found.gone || a.Identity.Reaches(obj.Ref) && !obj.Keep
 		case a.Identity.IsReferencedBy(live):
 			return links{referenced: true}, nil
 		case a.Identity.Marks(live):
 			found.marked = true
 		case a.Identity.Reaches(obj.Ref):
 			found.unreferenced = true
+			found.stripped = found.stripped || live.Labels[annotation.ChartLabel] != ""
 		}
 	}
 	return found, nil

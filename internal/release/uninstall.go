@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,8 +73,8 @@ func (a *action) leave(what string, cause error) {
 	a.result.Notices = append(a.result.Notices, Notice{"LeftBehind", what + ": " + cause.Error()})
 }
 
-// wasOrphaned tells a deletion with --cascade=orphan from a release that the helm
-// CLI wrote last. Either leaves the records without their owner, but only the first the objects.
+// wasOrphaned tells a deletion with --cascade=orphan from another of a release that the helm CLI wrote last. Neither has a
+// record with an owner. The first strips the reference from what the operator wrote, where one in the foreground deletes that.
 func wasOrphaned(ctx context.Context, a *action) (bool, error) {
 	latest := a.History.Latest()
 	if latest == nil || a.History.IsReferenced(a.Identity) || latest.Note != nil && latest.Note.Action == record.Uninstall {
@@ -83,8 +84,12 @@ func wasOrphaned(ctx context.Context, a *action) (bool, error) {
 	if err != nil {
 		return true, ignoreDamage(err)
 	}
+	if note := stored.body.NoteCopy(); note != nil && note.Action == record.Uninstall {
+		return false, nil
+	}
 	links, err := linksOf(ctx, a, stored.Objects)
-	return !links.referenced, err
+	links.stripped = links.stripped || slices.ContainsFunc(a.History, func(r *record.Record) bool { return r.Note != nil })
+	return links.showOrphan(), err
 }
 
 // uninstall removes one revision.
@@ -113,9 +118,9 @@ func newUninstall(ctx context.Context, a *action, deletion Deletion) (u *uninsta
 		if change, err = a.changeTo(ctx, nil); err != nil {
 			return nil, err
 		}
-		if latest.Note != nil {
-			*u.note = *latest.Note
-			u.Foreground = u.Foreground || latest.Note.Action == record.Uninstall && !a.Identity.IsReferencedBy(latest)
+		if note := cmp.Or(latest.Note, u.last.body.NoteCopy()); note != nil {
+			*u.note = *note
+			u.Foreground = u.Foreground || note.Action == record.Uninstall && !a.Identity.IsReferencedBy(latest)
 		}
 	case deletion.Deployed == 0 || !u.replaceRecord(ctx):
 		return nil, nil

@@ -114,6 +114,14 @@ func TestOrphanedReleaseLivesOn(t *testing.T) {
 			w.AwaitField(widget("app"), "metadata.finalizers", "["+annotation.Finalizer+"]")
 			w.operator.Start()
 		},
+		"cascade=orphan after the helm CLI, with a child missing": func(w world) {
+			w.operator.Kill()
+			w.helmDeploy("app", nil, configMapTemplate, clusterRoleTemplate, deploymentTemplate)
+			w.Delete(deployment("app"))
+			w.Run("kubectl", "delete", "widget/app", "--cascade=orphan", "--wait=false")
+			w.AwaitField(widget("app"), "metadata.finalizers", "["+annotation.Finalizer+"]")
+			w.operator.Start()
+		},
 		"cascade=orphan during a migration": func(w world) {
 			w.change(widget("app"), values{"manual": true}, configMapTemplate, clusterRoleTemplate, hookTemplate("pre-upgrade"))
 			w.startHook("app")
@@ -170,6 +178,19 @@ func TestPlainDeletionAfterTheHelmCLIStillUninstalls(t *testing.T) {
 	w.Delete(ref)
 	w.operator.Start()
 	w.AwaitGone(ref, configMap("app"), clusterRole(w.Namespace+"-app"), record("app", 2))
+}
+
+func TestForegroundDeletionAfterTheHelmCLIStillUninstalls(t *testing.T) {
+	w := newWorld(t)
+	ref := w.deploy("app", nil, configMapTemplate, deploymentTemplate, clusterRoleTemplate)
+	w.operator.Kill()
+	w.Delete(configMap("app")) // Helm makes it again, with no owner reference.
+	w.Run("helm", "rollback", "app", "1")
+	w.Run("kubectl", "delete", "widget/app", "--cascade=foreground", "--wait=false")
+	w.AwaitGone(deployment("app"))
+	w.AwaitField(ref, "metadata.finalizers", "["+annotation.Finalizer+"]")
+	w.operator.Start()
+	w.AwaitGone(ref, configMap("app"), clusterRole(w.Namespace+"-app"), record("app", 1), record("app", 2))
 }
 
 func TestDeletionAfterAnUnfinishedUpgradeRemovesTheObjectsOfBothRevisions(t *testing.T) {
