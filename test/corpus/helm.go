@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,8 +13,6 @@ import (
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
-
-	operatorchart "example.com/webapp-operator/internal/chart"
 )
 
 // release is a revision as the helm CLI prints it.
@@ -101,7 +100,7 @@ func loadEnabled(in inputs) (*helmchart.Chart, error) {
 func crdsOf(chart *helmchart.Chart) (string, error) {
 	var files []string
 	for _, crd := range chart.CRDObjects() {
-		if !operatorchart.IsKustomization(crd.File) {
+		if path.Base(crd.File.Name) != "kustomization.yaml" { // Helm would fail on it.
 			files = append(files, string(crd.File.Data))
 		}
 	}

@@ -190,3 +190,22 @@ func TestDeleteHooksRunOnceWhateverTheDeletion(t *testing.T) {
 		w.expect("the Jobs", jobs(), "hook hook")
 	})
 }
+
+func TestHelmTestDuringAnUninstallRepeatsNoHook(t *testing.T) {
+	w := newWorld(t)
+	jobs := w.followJobs("app")
+	before := strings.NewReplacer("-hook", "-before", ".Values.manual", "false").Replace(hookTemplate("pre-delete"))
+	ref := w.deploy("app", values{"manual": true}, before, hookTemplate("post-delete"), configMapTemplate)
+	w.Delete(ref)
+	w.startHook("app")
+	w.operator.Kill()
+	w.Run("helm", "test", "app")
+	w.endHook(0)
+	w.AwaitField(job("app-hook"), "status.succeeded", "1")
+
+	// The record now looks like that of a helm uninstall, which is given this long.
+	w.operator.Config.Watches = watch("Widget", rawChart(), "timeout: 2s")
+	w.operator.Start()
+	w.AwaitGone(ref, record("app", 1))
+	w.expect("the Jobs", jobs(), "before hook")
+}

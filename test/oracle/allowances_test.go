@@ -88,6 +88,16 @@ func (c *comparison) allowRefusal(s step) snapshot {
 	return before
 }
 
+// allowKustomization has helm fail at an index for kustomize, and from then on leave crds/ out.
+func (c *comparison) allowKustomization(first step) {
+	c.t.Helper()
+	if err := c.helm.deploy(install, c.chartDir, first.Values); err == nil || !strings.Contains(err.Error(), "crds/kustomization.yaml") {
+		c.t.Fatalf("helm should have failed at crds/kustomization.yaml, but its error is %v", err)
+	}
+	c.allow(kustomization)
+	c.helm.skipsCRDs = true
+}
+
 // allowRepeatedKeys sets the lists that Helm's patch may have got wrong.
 func (c *comparison) allowRepeatedKeys(v values) {
 	c.t.Helper()
@@ -253,14 +263,10 @@ func (c *comparison) allowFailureText(helm, ours record) {
 	}
 }
 
-// allowNoteFile removes the one file that the operator adds to the chart of a failed revision or a rollback.
+// allowNoteFile removes the one file that the operator adds to the chart of a failed revision, a rollback or an uninstall.
 func (c *comparison) allowNoteFile(helm, ours record) {
 	c.t.Helper()
-	name := helm.Secret.GetName()
-	if state := helm.info("status"); state != "uninstalling" {
-		c.mayHaveNote[name] = state == "failed" || strings.HasPrefix(helm.info("description"), "Rollback to ")
-	}
-	if !c.mayHaveNote[name] {
+	if state := helm.info("status"); state != "failed" && state != "uninstalling" && !strings.HasPrefix(helm.info("description"), "Rollback to ") {
 		return
 	}
 	files, _, _ := unstructured.NestedSlice(ours.Release, "chart", "files")

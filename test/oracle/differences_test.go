@@ -38,6 +38,7 @@ const (
 	failedDelete      difference = "delete-hooks"
 	failureText       difference = "failure-text"
 	noteFile          difference = "note-file"
+	kustomization     difference = "kustomization"
 )
 
 var documented = sync.OnceValues(func() (ids []difference, err error) {

@@ -48,8 +48,6 @@ type comparison struct {
 	revisions int
 	// stayed holds the names of hook objects that outlived an uninstall, and that nothing has replaced since.
 	stayed map[string]bool
-	// mayHaveNote holds the records of failed revisions and rollbacks, which an uninstall describes anew.
-	mayHaveNote map[string]bool
 
 	mu sync.Mutex
 	// command is the one that helm is running.
@@ -60,12 +58,19 @@ type comparison struct {
 // compare stops the test at the first step after which the two differ. It returns the differences that it had to allow.
 func compare(t *testing.T, s scenario) map[difference]bool {
 	t.Helper()
-	c := &comparison{t: t, chart: s.Chart, stayed: map[string]bool{}, mayHaveNote: map[string]bool{}, used: map[difference]bool{}}
+	c := &comparison{t: t, chart: s.Chart, stayed: map[string]bool{}, used: map[difference]bool{}}
 	theirs := newRecorder(newSpace(t), s.Chart)
 	config := theirs.config()
 	config.Wrap(c.allowInRequests)
-	c.helm, c.chartDir = newHelmCLI(helm3, theirs, config), theirs.WriteFiles(s.Chart.files())
+	files := s.Chart.files()
+	if s.HasKustomization {
+		files["crds/kustomization.yaml"] = "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}"
+	}
+	c.helm, c.chartDir = newHelmCLI(helm3, theirs, config), theirs.WriteFiles(files)
 	c.ours = newOperated(newRecorder(newSpace(t), s.Chart), c.chartDir)
+	if s.HasKustomization {
+		c.allowKustomization(s.Steps[0])
+	}
 
 	reached := 0
 	t.Cleanup(func() {

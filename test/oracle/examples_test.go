@@ -96,8 +96,9 @@ func leftHooks() example {
 
 func patches() example {
 	return example{
-		Shows: []difference{repeatedKeys, unchangedBlank, keptList, dryRun},
+		Shows: []difference{repeatedKeys, unchangedBlank, keptList, dryRun, kustomization},
 		scenario: scenario{
+			HasKustomization: true,
 			Chart: chart{
 				plainWorkload(), plainTemplate("kept", "List", true),
 				serviceTemplate([]string{sequence(portTCP), sequence(portTCP, portUDP)}, true, func() string { return "" }),

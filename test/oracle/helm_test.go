@@ -9,6 +9,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path/filepath"
+	"strconv"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -25,6 +26,7 @@ const (
 type helmCLI struct {
 	*recorder
 	program, kubeconfig string
+	skipsCRDs           bool
 }
 
 // newHelmCLI sends the program's requests through config, which is to come from the recorder.
@@ -67,7 +69,7 @@ func (h helmCLI) deploy(a action, chartDir string, v values) error {
 	h.T.Helper()
 	args := []string{string(a), releaseName, chartDir, "--values", "-", "--disable-openapi-validation"}
 	if a == install {
-		args = append(args, "--replace")
+		args = append(args, "--replace", "--skip-crds="+strconv.FormatBool(h.skipsCRDs))
 	}
 	_, err := h.try(v.String(), args...)
 	return err

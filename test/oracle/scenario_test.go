@@ -12,6 +12,8 @@ import (
 type scenario struct {
 	Chart chart
 	Steps []step
+	// HasKustomization is whether the chart's crds/ holds an index for kustomize.
+	HasKustomization bool
 }
 
 type action string

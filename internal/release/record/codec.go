@@ -54,7 +54,7 @@ func encode(body *Body, note *Note, limit int) ([]byte, error) {
 		rel = withFile(rel, copiedFile, body.copied)
 	}
 	// An attempt that was interrupted is failed too, though its note has no Failure.
-	isUnfinished := rel.Info.Status.IsPending() || rel.Info.Status == Failed
+	isUnfinished := rel.Info.Status.IsPending() || rel.Info.Status == Failed || rel.Info.Status == Uninstalling
 	if note != nil && (note.Failure != nil || len(note.RanOnce) > 0 || isUnfinished) {
 		// A record that is nearly full does without the copy.
 		if encoded, err := encodeRelease(withFile(rel, noteFile, noteInBody{rel.Version, note.encode()}), limit); err == nil {
