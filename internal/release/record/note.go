@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 	"time"
@@ -154,9 +155,14 @@ func (n *Note) RetryAsked(retryAt string) bool { return retryAt != "" && retryAt
 
 func parseNote(text string) *Note {
 	var note Note
-	// Go reads some times that it will not write, such as one whose zone is a whole day ahead.
-	if json.Unmarshal([]byte(text), &note) != nil || note.Format != noteFormat || note.encode() == "" {
+	if json.Unmarshal([]byte(text), &note) != nil || note.Format != noteFormat {
 		return nil
+	}
+	// Go reads some times that it will not write, such as one whose zone is a whole day ahead.
+	for _, at := range []time.Time{note.Finished, note.ConfigArrived, cmp.Or(note.Quota, &Quota{}).Refused} {
+		if _, err := at.MarshalText(); err != nil {
+			return nil
+		}
 	}
 	return &note
 }

@@ -4,7 +4,8 @@ import "testing"
 
 func FuzzNote(f *testing.F) {
 	for _, seed := range []string{
-		`{"format":1,"finished":"2026-01-01T00:00:00+24:00"}`,
+		`{"format":1,"finished":"2026-01-01T00:00:00+24:00"}`, `{"format":1,"configArrived":"2026-01-01T00:00:00+24:00"}`,
+		`{"format":1,"quota":{"refused":"2026-01-01T00:00:00+24:00"}}`,
 		"", "null", `{"format":2}`, `{"format":1,"hook":{},"failure":{},"quota":{},"reads":[{}],"apis":{"":true}}`,
 		`{"format":1,"action":"rollback","undo":-1,"finished":"0000-01-01T00:00:00+23:59","operator":{"name":"a"},"salt":"\ud800"}`,
 	} {
