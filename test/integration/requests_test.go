@@ -36,31 +36,35 @@ func TestRequestsOfAnInstallAndAnUpgrade(t *testing.T) {
 	w.AwaitEvents("Installed", 1)
 	w.operator.TakeRequests()
 
-	ref := w.deploy("second", values{"value": "a"}, fiveObjects)
-	w.AwaitEvents("Installed", 2)
-	w.operator.Pass(ref)
+	var ref harness.Ref
 	// Five looks for conflicts, the finalizer, the record twice, five objects, status and an event.
-	w.expectDeployToTake(15)
-
-	w.change(ref, values{"value": "b"})
-	w.AwaitReason(ref, status.Healthy)
-	w.AwaitEvents("Upgraded", 1)
-	w.operator.Pass(ref)
+	w.expectDeployToTake(15, func(try int) {
+		ref = w.deploy(fmt.Sprint("app", try), values{"value": "a"}, fiveObjects)
+		w.AwaitEvents("Installed", 1+try)
+		w.operator.Pass(ref)
+	})
 	// The old record read and written, the new one twice, two objects tried and patched, status and an event.
-	w.expectDeployToTake(10)
+	w.expectDeployToTake(10, func(try int) {
+		w.change(ref, values{"value": fmt.Sprint("b", try)})
+		w.AwaitReason(ref, status.Healthy)
+		w.AwaitEvents("Upgraded", try)
+		w.operator.Pass(ref)
+	})
 }
 
-// expectDeployToTake counts requests. On a busy machine a render may take over a second, and the step then goes on without
-// its worker. That shows as a first request which writes status, and may cost a read of the new record besides.
-func (w world) expectDeployToTake(want int) {
+// expectDeployToTake counts the requests of a deploy whose render was quick. One that takes over a second, as it may
+// on a busy machine, first says in status that it is under way. That is another case, so the deploy is made again.
+func (w world) expectDeployToTake(want int, deploy func(try int)) {
 	w.T.Helper()
-	requests, most := w.operator.TakeRequests(), want
-	if len(requests) > 0 && strings.HasSuffix(requests[0].Path, "/status") {
-		most += 2
-	}
-	if len(requests) < want || len(requests) > most {
-		w.T.Errorf("want %d requests, got %d: %v", want, len(requests), requests)
-	}
+	var requests []harness.Request
+	try := 0
+	w.Eventually(func() error {
+		try++
+		deploy(try)
+		requests = w.operator.TakeRequests()
+		return harness.Expect("whether the render was slow", strings.HasSuffix(requests[0].Path, "/status"), false)
+	})
+	w.expect(fmt.Sprint("the number of requests in ", requests), len(requests), want)
 }
 
 func TestIdlePassMakesNoRequestAndRendersNothing(t *testing.T) {
