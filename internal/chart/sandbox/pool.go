@@ -11,6 +11,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.com/webapp-operator/internal/base/fair"
@@ -23,6 +24,8 @@ const (
 	smallMemory = 48 << 20
 	// linger is how long a worker is kept for a further render.
 	linger = 3 * time.Second
+	// startTime is about what it takes to start a worker.
+	startTime = 100 * time.Millisecond
 )
 
 // Limits is what one render may take.
@@ -45,12 +48,18 @@ func (l Limits) PoolMemory() int64 { return l.Memory + smallSlots*smallMemory }
 type Pool struct {
 	small, large *fair.Slots
 
+	// taking is held by the one render that is looking for a worker, and freed wakes it.
+	taking, freed chan struct{}
+	busy          atomic.Int32
+
 	mu   sync.Mutex
 	idle []*process
 }
 
 // NewPool returns a pool that starts workers when they are needed.
-func NewPool() *Pool { return &Pool{small: fair.NewSlots(smallSlots), large: fair.NewSlots(1)} }
+func NewPool() *Pool {
+	return &Pool{small: fair.NewSlots(smallSlots), large: fair.NewSlots(1), taking: make(chan struct{}, 1), freed: make(chan struct{}, 1)}
+}
 
 // Executor runs a chart's templates in a pool.
 type Executor struct {
@@ -85,6 +94,7 @@ func (p *Pool) run(ctx context.Context, source *chart.Chart, in chart.Input, lim
 	if err != nil {
 		return chart.Text{}, err
 	}
+	defer p.release()
 	outcome, err := worker.render(ctx, source, in, limits)
 	// One that has grown would not fit the small lane.
 	if err != nil || outcome.Memory > smallMemory*3/4 {
@@ -98,19 +108,57 @@ func (p *Pool) run(ctx context.Context, source *chart.Chart, in chart.Input, lim
 	return outcome.Text, outcome.err(limits)
 }
 
-// take returns an idle worker, if possible one that has the chart, or else a new one.
-func (p *Pool) take(ctx context.Context, source *chart.Chart) (*process, error) {
-	p.mu.Lock()
-	if len(p.idle) == 0 {
-		p.mu.Unlock()
-		return start(ctx)
+// take returns a worker for one render, after which release is due. Each worker costs memory,
+// so it starts a further one only if none comes free in the time that a start takes.
+func (p *Pool) take(ctx context.Context, source *chart.Chart) (worker *process, err error) {
+	select {
+	case p.taking <- struct{}{}:
+		defer func() { <-p.taking }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
+	patience := time.After(startTime)
+	for isPatient := true; ; {
+		// A worker is idle before it stops counting as busy, so in this order none is missed.
+		isPatient = isPatient && p.busy.Load() > 0
+		if worker = p.takeIdle(source); worker != nil || !isPatient {
+			break
+		}
+		select {
+		case <-p.freed:
+		case <-patience:
+			isPatient = false
+		}
+	}
+	if worker == nil {
+		if worker, err = start(ctx); err != nil {
+			return nil, err
+		}
+	}
+	p.busy.Add(1)
+	return worker, nil
+}
+
+func (p *Pool) release() {
+	p.busy.Add(-1)
+	select {
+	case p.freed <- struct{}{}:
+	default:
+	}
+}
+
+// takeIdle returns an idle worker, if possible one that has the chart, or nil.
+func (p *Pool) takeIdle(source *chart.Chart) *process {
+	p.mu.Lock()
 	defer p.mu.Unlock()
+	if len(p.idle) == 0 {
+		return nil
+	}
 	i := max(0, slices.IndexFunc(p.idle, func(worker *process) bool { return worker.chart == source.Digest }))
 	worker := p.idle[i]
 	p.idle = slices.Delete(p.idle, i, i+1)
 	worker.retire.Stop()
-	return worker, nil
+	return worker
 }
 
 // keep puts the worker first, so that those which are not needed stay unused and end.

@@ -11,7 +11,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/operator-framework/helm-operator-plugins/pkg/manifestutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -23,6 +22,11 @@ import (
 
 // HookAnnotation makes an object, or the items of a List, a hook.
 const HookAnnotation = "helm.sh/hook"
+
+// hasKeepPolicy reads the annotation as Helm does. Helm's own constants are in a package that would link kubectl into every process that renders.
+func hasKeepPolicy(annotations map[string]string) bool {
+	return strings.EqualFold(strings.TrimSpace(annotations["helm.sh/resource-policy"]), "keep")
+}
 
 // Ref names an object in the cluster.
 type Ref struct {
@@ -124,7 +128,7 @@ func (p *parser) add(data []byte, obj Object) error {
 		return err
 	}
 	_, isHook := h.Metadata.Annotations[HookAnnotation]
-	obj.Hook, obj.Keep = obj.Hook || isHook, obj.Keep || manifestutil.HasResourcePolicyKeep(h.Metadata.Annotations)
+	obj.Hook, obj.Keep = obj.Hook || isHook, obj.Keep || hasKeepPolicy(h.Metadata.Annotations)
 	switch {
 	case strings.HasSuffix(h.Kind, "List") && h.Items != nil:
 		return p.addItems(h.Items, obj)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/operator-framework/helm-operator-plugins/pkg/manifestutil"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -117,7 +116,7 @@ func addTo(obj *unstructured.Unstructured, field string, entries map[string]stri
 
 // Kept reports whether a live object, which may be nil, has Helm's keep policy.
 func Kept(live *mirror.Object) bool {
-	return live != nil && manifestutil.HasResourcePolicyKeep(live.GetAnnotations())
+	return live != nil && hasKeepPolicy(live.GetAnnotations())
 }
 
 // IsReferencedBy reports whether live has an owner reference to this very resource.
