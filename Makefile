@@ -66,6 +66,10 @@ lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, sh
 
 # The race detector makes the operator several times slower, so only the tests of its concurrency have it.
 RACED := ./internal/... ./test/integration
+.PHONY: compile-raced
+compile-raced:
+	CGO_ENABLED=1 go list -race -export -test $(RACED)
+
 # Go's test cache does not see the files that a test's subprocesses read, such as config/.
 # Vet is left to lint, since it would otherwise read every dependency again.
 test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4 kustomize promtool crdify gateway-api-crds stock-helm-operator) ## Run unit and integration tests.
@@ -105,7 +109,7 @@ e2e: $(addprefix bin/,$(NODE) $(if $(E2E_KUBECONFIG),,operator-sdk scorecard-tes
 scorecard: ## Run operator-sdk scorecard on a real node, as root on Linux.
 	$(MAKE) e2e E2E_PACKAGES=./test/e2e/install ARGS='-run TestScorecard'
 
-bench: build $(addprefix bin/,$(CONTROL_PLANE) kwok stock-helm-operator) ## Measure against the SDK's helm-operator. ARGS are its flags.
+bench: build $(addprefix bin/,$(CONTROL_PLANE) kwok stock-helm-operator) $(RELEASED_OPERATORS) ## Measure against the SDK's helm-operator. ARGS are its flags.
 	go run ./test/bench $(ARGS)
 
 generate: ## Generate the CRDs, the chart's schema and the API page.

@@ -5,14 +5,16 @@ import (
 	"fmt"
 	"log"
 	"os"
+
+	"example.com/webapp-operator/test/cluster"
 )
 
 // compare has the contenders take turns, so that a slow spell of the machine falls on them all.
 func compare(ctx context.Context, o options) error {
-	runs := map[string]int{"floor": o.runs, "ours": o.runs, "stock": o.fewRuns}
+	runs := map[string]int{"floor": o.runs, "ours": o.runs, "previous": o.runs, "stock": o.fewRuns}
 	results := map[string][]figures{}
 	for i := range max(o.runs, o.fewRuns) {
-		for _, name := range []string{"floor", "ours", "stock"} {
+		for _, name := range []string{"floor", "ours", "previous", "stock"} {
 			if !o.has(name) || i >= runs[name] {
 				continue
 			}
@@ -36,8 +38,15 @@ func compare(ctx context.Context, o options) error {
 
 func measure(ctx context.Context, o options, contender string) (figures, error) {
 	t := newTrial(o)
-	if contender == "stock" {
+	switch contender {
+	case "stock":
 		t.program = "stock-helm-operator"
+	case "previous":
+		releases, err := cluster.Releases()
+		if err != nil {
+			return nil, err
+		}
+		t.program = releases[len(releases)-1].Program()
 	}
 	return t.figures, inArena(ctx, o.secrets, false, func(a *arena) error {
 		if t.arena = a; contender == "floor" {

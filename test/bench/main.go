@@ -1,5 +1,5 @@
-// Command bench measures the operator beside the SDK's helm-operator, and beside
-// the floor: the same writes with no controller. Each is a whole process, on a
+// Command bench measures the operator beside the SDK's helm-operator, its own last release,
+// and the floor: the same writes with no controller. Each is a whole process, on a
 // control plane of its own. It reads /proc, and so runs on Linux only.
 package main
 
@@ -19,7 +19,7 @@ import (
 // clients is how many requests the workload and the floor make at once.
 const clients = 8
 
-var allParts = []string{"ours", "stock", "floor", "webapp", "scale", "secrets", "workers", "growth"}
+var allParts = []string{"ours", "stock", "floor", "previous", "webapp", "scale", "secrets", "workers", "growth"}
 
 type options struct {
 	releases, secrets int
@@ -37,7 +37,7 @@ func main() {
 	flag.IntVar(&o.releases, "releases", 200, "number of releases; the part named scale has ten times as many")
 	flag.IntVar(&o.secrets, "secrets", 3000, "number of unrelated Secrets, of 10 KiB each")
 	flag.IntVar(&o.workers, "workers", clients, "workers of each operator, except in the part named workers")
-	flag.IntVar(&o.runs, "runs", 5, "runs of the parts ours and floor")
+	flag.IntVar(&o.runs, "runs", 5, "runs of the parts ours, floor and previous")
 	flag.IntVar(&o.fewRuns, "few-runs", 3, "runs of the other parts, which take minutes each")
 	flag.DurationVar(&o.idle, "idle", time.Minute, "how long to watch an idle operator")
 	flag.StringVar(&o.chart, "chart", "", "write a chart of the comparison to this SVG file")

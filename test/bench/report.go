@@ -53,10 +53,10 @@ func printHead(titles ...string) {
 func printComparison(o options, results map[string][]figures) {
 	fmt.Printf("\n%d releases, %d unrelated Secrets, %d workers, %d cores. Median (least to most) of %d runs, and of %d for the SDK.\n",
 		o.releases, o.secrets, o.workers, runtime.NumCPU(), o.runs, o.fewRuns)
-	printHead("SDK helm-operator", "Ours", "SDK / ours", "Floor", "Ours / floor")
+	printHead("SDK helm-operator", "Ours", "SDK / ours", "Floor", "Ours / floor", "Last release")
 	for _, row := range rows {
 		stock, ours, floor := samplesOf(results["stock"], row), samplesOf(results["ours"], row), samplesOf(results["floor"], row)
-		printRow(row, withSpread(stock), withSpread(ours), ratio(stock, ours), withSpread(floor), ratio(ours, floor))
+		printRow(row, withSpread(stock), withSpread(ours), ratio(stock, ours), withSpread(floor), ratio(ours, floor), withSpread(samplesOf(results["previous"], row)))
 	}
 }
 
