@@ -7,11 +7,11 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"example.com/webapp-operator/internal/base/fair"
@@ -26,6 +26,8 @@ const (
 	linger = 3 * time.Second
 	// startTime is about what it takes to start a worker.
 	startTime = 100 * time.Millisecond
+	// backlogTime is how long quick renders queue for the workers that there are, before a further one is worth its memory.
+	backlogTime = time.Second
 )
 
 // Limits is what one render may take.
@@ -48,17 +50,18 @@ func (l Limits) PoolMemory() int64 { return l.Memory + smallSlots*smallMemory }
 type Pool struct {
 	small, large *fair.Slots
 
-	// taking is held by the one render that is looking for a worker, and freed wakes it.
-	taking, freed chan struct{}
-	busy          atomic.Int32
-
 	mu   sync.Mutex
 	idle []*process
+	// busy counts the workers that are rendering or starting, and freed is closed when one of them is done.
+	busy  int
+	freed chan struct{}
+	// queuedSince is since when every render has had to wait for a worker. It is zero if the last one did not.
+	queuedSince time.Time
 }
 
 // NewPool returns a pool that starts workers when they are needed.
 func NewPool() *Pool {
-	return &Pool{small: fair.NewSlots(smallSlots), large: fair.NewSlots(1), taking: make(chan struct{}, 1), freed: make(chan struct{}, 1)}
+	return &Pool{small: fair.NewSlots(smallSlots), large: fair.NewSlots(1), freed: make(chan struct{})}
 }
 
 // Executor runs a chart's templates in a pool.
@@ -108,57 +111,66 @@ func (p *Pool) run(ctx context.Context, source *chart.Chart, in chart.Input, lim
 	return outcome.Text, outcome.err(limits)
 }
 
-// take returns a worker for one render, after which release is due. Each worker costs memory,
-// so it starts a further one only if none comes free in the time that a start takes.
-func (p *Pool) take(ctx context.Context, source *chart.Chart) (worker *process, err error) {
-	select {
-	case p.taking <- struct{}{}:
-		defer func() { <-p.taking }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+// take returns a worker for one render, after which release is due. Each worker costs memory, so it starts
+// a further one only if none comes free in the time that a start takes, or if renders have been queueing for long.
+func (p *Pool) take(ctx context.Context, source *chart.Chart) (*process, error) {
 	patience := time.After(startTime)
-	for isPatient := true; ; {
-		// A worker is idle before it stops counting as busy, so in this order none is missed.
-		isPatient = isPatient && p.busy.Load() > 0
-		if worker = p.takeIdle(source); worker != nil || !isPatient {
-			break
-		}
+	worker, freed := p.claim(source, firstLook)
+	for freed != nil {
 		select {
-		case <-p.freed:
+		case <-freed:
+			worker, freed = p.claim(source, laterLook)
 		case <-patience:
-			isPatient = false
+			worker, freed = p.claim(source, lastLook)
+		case <-ctx.Done():
+			return nil, ctx.Err()
 		}
 	}
-	if worker == nil {
-		if worker, err = start(ctx); err != nil {
-			return nil, err
+	if worker != nil {
+		return worker, nil
+	}
+	worker, err := start(ctx)
+	if err != nil {
+		p.release()
+	}
+	return worker, err
+}
+
+// look is which of its looks for a worker a render is taking.
+type look int
+
+const (
+	firstLook look = iota
+	laterLook
+	lastLook
+)
+
+// claim returns an idle worker, if possible one that has the chart, or else a channel to wait on. With neither, the caller is to start one.
+func (p *Pool) claim(source *chart.Chart, look look) (worker *process, freed <-chan struct{}) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.idle) == 0 && p.busy > 0 && look != lastLook {
+		if p.queuedSince = cmp.Or(p.queuedSince, time.Now()); time.Since(p.queuedSince) < backlogTime {
+			return nil, p.freed
 		}
 	}
-	p.busy.Add(1)
+	if p.busy++; look == firstLook || len(p.idle) == 0 {
+		p.queuedSince = time.Time{}
+	}
+	if len(p.idle) > 0 {
+		i := max(0, slices.IndexFunc(p.idle, func(worker *process) bool { return worker.chart == source.Digest }))
+		worker = p.idle[i]
+		p.idle = slices.Delete(p.idle, i, i+1)
+		worker.retire.Stop()
+	}
 	return worker, nil
 }
 
 func (p *Pool) release() {
-	p.busy.Add(-1)
-	select {
-	case p.freed <- struct{}{}:
-	default:
-	}
-}
-
-// takeIdle returns an idle worker, if possible one that has the chart, or nil.
-func (p *Pool) takeIdle(source *chart.Chart) *process {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.idle) == 0 {
-		return nil
-	}
-	i := max(0, slices.IndexFunc(p.idle, func(worker *process) bool { return worker.chart == source.Digest }))
-	worker := p.idle[i]
-	p.idle = slices.Delete(p.idle, i, i+1)
-	worker.retire.Stop()
-	return worker
+	close(p.freed)
+	p.busy, p.freed = p.busy-1, make(chan struct{})
 }
 
 // keep puts the worker first, so that those which are not needed stay unused and end.
