@@ -12,6 +12,7 @@ import (
 // A chart hides it with .helmignore, but that has no effect in an archive that was made with tar.
 func IsKustomization(file *File) bool {
 	var head metav1.TypeMeta
-	return strings.HasPrefix(path.Base(file.Name), "kustomization.") &&
-		yaml.Unmarshal(file.Data, &head) == nil && head.GroupVersionKind().Group == "kustomize.config.k8s.io"
+	// For kustomize, the kind is optional.
+	return strings.HasPrefix(path.Base(file.Name), "kustomization.") && yaml.Unmarshal(file.Data, &head) == nil &&
+		(head.APIVersion == "" || head.GroupVersionKind().Group == "kustomize.config.k8s.io")
 }
