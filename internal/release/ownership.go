@@ -127,7 +127,7 @@ func linksOf(ctx context.Context, a *action, objects []manifest.Object) (found l
 		case err != nil:
 			return found, err
 		case live == nil:
-			found.gone = found.gone || a.Identity.Reaches(obj.Ref) && !obj.Keep
+			found.gone = found.gone || a.Identity.Reaches(obj.Ref) && !obj.Keep && !obj.Is("batch", "Job") // A Job may have expired.
 		case a.Identity.IsReferencedBy(live):
 			return links{referenced: true}, nil
 		case a.Identity.Marks(live):

@@ -73,8 +73,8 @@ func (a *action) leave(what string, cause error) {
 	a.result.Notices = append(a.result.Notices, Notice{"LeftBehind", what + ": " + cause.Error()})
 }
 
-// wasOrphaned tells a deletion with --cascade=orphan from another of a release that the helm CLI wrote last. Neither has a
-// record with an owner. The first strips the reference from what the operator wrote, where one in the foreground deletes that.
+// wasOrphaned reports whether the resource was deleted with --cascade=orphan. After the helm CLI has written a release no
+// record has an owner, so the objects have to tell: orphaning strips their references, and a foreground deletion removes them.
 func wasOrphaned(ctx context.Context, a *action) (bool, error) {
 	latest := a.History.Latest()
 	if latest == nil || a.History.IsReferenced(a.Identity) || latest.Note != nil && latest.Note.Action == record.Uninstall {
@@ -88,6 +88,7 @@ func wasOrphaned(ctx context.Context, a *action) (bool, error) {
 		return false, nil
 	}
 	links, err := linksOf(ctx, a, stored.Objects)
+	// A record that has a note had a reference too.
 	links.stripped = links.stripped || slices.ContainsFunc(a.History, func(r *record.Record) bool { return r.Note != nil })
 	return links.showOrphan(), err
 }
@@ -119,6 +120,10 @@ func newUninstall(ctx context.Context, a *action, deletion Deletion) (u *uninsta
 			return nil, err
 		}
 		if note := cmp.Or(latest.Note, u.last.body.NoteCopy()); note != nil {
+			if latest.Note == nil && note.DeleteFailure != nil {
+				// The decision to uninstall was made without the failure, which helm test had dropped.
+				return nil, cmp.Or(a.store.Save(ctx, u.last.body, note), record.ErrStale)
+			}
 			*u.note = *note
 			u.Foreground = u.Foreground || note.Action == record.Uninstall && !a.Identity.IsReferencedBy(latest)
 		}

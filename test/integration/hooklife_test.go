@@ -209,3 +209,25 @@ func TestHelmTestDuringAnUninstallRepeatsNoHook(t *testing.T) {
 	w.AwaitGone(ref, record("app", 1))
 	w.expect("the Jobs", jobs(), "before hook")
 }
+
+func TestHelmTestLiftsNoHoldOfADeleteHook(t *testing.T) {
+	w := newWorld(t)
+	jobs := w.followJobs("app")
+	hook := strings.Replace(hookTemplate("pre-delete"), "helm.sh/hook:", "helm.sh/hook-delete-policy: hook-failed, helm.sh/hook:", 1)
+	ref := w.deploy("app", values{"manual": true}, hook, configMapTemplate)
+	w.Delete(ref)
+	w.endHook(1)
+	w.AwaitReason(ref, status.UninstallFailed)
+	w.AwaitGone(job("app-hook"))
+	w.operator.Kill()
+	w.Run("helm", "test", "app")
+
+	w.operator.Config.Watches = watch("Widget", rawChart(), "timeout: 2s")
+	w.operator.Start()
+	w.Eventually(func() error {
+		return harness.Expect("whether the note is back", strings.Contains(w.Get(record("app", 1)).GetAnnotations()[annotation.Note], "deleteFailure"), true)
+	})
+	w.operator.Pass(ref)
+	w.AwaitReason(ref, status.UninstallFailed)
+	w.expect("the Jobs", jobs(), "hook")
+}

@@ -53,7 +53,7 @@ func encode(body *Body, note *Note, limit int) ([]byte, error) {
 	if len(body.copied) > 0 {
 		rel = withFile(rel, copiedFile, body.copied)
 	}
-	// An attempt that was interrupted is failed too, though its note has no Failure.
+	// The note of an unfinished action says which hooks have run. An attempt that was interrupted is failed, but has no Failure.
 	isUnfinished := rel.Info.Status.IsPending() || rel.Info.Status == Failed || rel.Info.Status == Uninstalling
 	if note != nil && (note.Failure != nil || len(note.RanOnce) > 0 || isUnfinished) {
 		// A record that is nearly full does without the copy.
