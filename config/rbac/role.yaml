@@ -26,7 +26,7 @@ rules:
   resources: [horizontalpodautoscalers]
   verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [batch]
-  resources: [jobs]
+  resources: [cronjobs, jobs]
   verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [gateway.networking.k8s.io]
   resources: [httproutes]
@@ -38,23 +38,29 @@ rules:
   resources: [poddisruptionbudgets]
   verbs: [get, list, watch, create, patch, delete]
 
-# Helm's release records, and the configuration whose change restarts an app.
+# Helm's release records, the configuration whose change restarts an app, and the copies of snapshotConfig.
 - apiGroups: [""]
   resources: [secrets]
-  verbs: [get, list, watch, create, update, delete]
+  verbs: [get, list, watch, create, update, patch, delete]
 - apiGroups: [""]
   resources: [configmaps]
-  verbs: [get, list, watch]
+  verbs: [get, list, watch, create, patch, delete]
 
-# Why an app is unhealthy.
+# Why an app is unhealthy. A rollback keeps one crashed pod for its log, and that goes with its revision.
 - apiGroups: [""]
   resources: [pods]
-  verbs: [list, watch]
+  verbs: [get, list, watch, patch, delete]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [list]
 - apiGroups: [apps]
   resources: [replicasets]
   verbs: [list, watch]
 
-# A namespace's Pod Security level, and APIs that arrive later. The operator works without these.
+# A listener's protocol, a namespace's Pod Security level, and APIs that arrive later. The operator works without these.
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [gateways]
+  verbs: [list, watch]
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get, list, watch]

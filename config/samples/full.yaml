@@ -1,4 +1,4 @@
-# Every field of the spec, except healthPath, which probes.readiness replaces.
+# Every field of the spec, except healthPath and healthHost, which probes.readiness replaces.
 apiVersion: myapp.example.com/v1
 kind: WebApp
 metadata:
@@ -15,6 +15,23 @@ spec:
     - {name: metrics, port: 9090, appProtocol: http}
   command: [httpd]
   args: [-f, -p, "8080", -h, /srv]
+  workingDir: /srv
+  workers:
+    - name: queue
+      command: [sh, -c, 'trap exit TERM; sleep 1000000 & wait']
+      replicas: 1
+      minReadySeconds: 2
+      env:
+        - {name: QUEUE, value: orders}
+      resources:
+        requests: {cpu: 10m, memory: 8Mi}
+  schedules:
+    - name: nightly
+      cron: 0 3 * * *
+      timeZone: Europe/Berlin
+      command: [sh, -c, echo "reporting on $REGION"]
+      timeoutSeconds: 900
+      suspend: false
   resources:
     requests: {cpu: 0.05, memory: 16Mi}
     limits: {memory: 64Mi}
@@ -30,6 +47,7 @@ spec:
   envFrom:
     - configMapRef: {name: storefront-settings, optional: true}
   restartOnConfigChange: true
+  snapshotConfig: true
   files:
     - path: /srv/index.html
       content: |
@@ -66,6 +84,7 @@ spec:
     command: [sh, -c, echo "migrating $REGION"]
     timeoutSeconds: 300
     retries: 1
+  migrateAt: first
   rollout:
     strategy: RollingUpdate
     maxSurge: 1
@@ -73,11 +92,15 @@ spec:
     drainSeconds: 5
     shutdownSeconds: 10
     minReadySeconds: 2
+    watchSeconds: 120
   autoscaling:
     maxReplicas: 6
     targetCPUPercent: 70
     behavior:
       scaleDown: {stabilizationWindowSeconds: 600}
+  service:
+    annotations:
+      example.com/owner: retail
   expose:
     hosts: [storefront.example.com]
     path: /

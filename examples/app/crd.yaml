@@ -112,10 +112,50 @@ spec:
                     format: int64
                     type: integer
                 type: object
+              history:
+                description: The recent deploys, newest first. Scaling is none.
+                items:
+                  description: One deploy.
+                  properties:
+                    cause:
+                      description: What called for it.
+                      type: string
+                    image:
+                      description: The image of its primary workload.
+                      type: string
+                    outcome:
+                      description: InProgress, Succeeded, Failed, RolledBack, Stopped
+                        or Replaced.
+                      type: string
+                    readyTime:
+                      description: When it became healthy.
+                      format: date-time
+                      type: string
+                    reason:
+                      description: Why it failed.
+                      type: string
+                    revision:
+                      description: The revision that first had this version.
+                      format: int64
+                      type: integer
+                    time:
+                      description: When it began.
+                      format: date-time
+                      type: string
+                  type: object
+                type: array
+              image:
+                description: The image of the version that serves. A rollout changes
+                  it once no old pod is left.
+                type: string
               lastHealthyRevision:
                 description: The revision that a failed rollout goes back to.
                 format: int64
                 type: integer
+              lastSyncAt:
+                description: The last value of the annotation `myapp.example.com/sync-at`
+                  that this status answers.
+                type: string
               observedGeneration:
                 default: -1
                 description: The generation of the spec that this status describes,
@@ -134,6 +174,41 @@ spec:
                 description: How many pods exist, of any version.
                 format: int32
                 type: integer
+              schedules:
+                description: The commands that run on a schedule.
+                items:
+                  description: One schedule.
+                  properties:
+                    lastRun:
+                      description: The last scheduled run that has ended.
+                      properties:
+                        job:
+                          description: The name of its Job.
+                          type: string
+                        outcome:
+                          description: Succeeded or Failed.
+                          type: string
+                        reason:
+                          description: Why it failed.
+                          type: string
+                        time:
+                          description: When it was due.
+                          format: date-time
+                          type: string
+                      type: object
+                    lastSuccessTime:
+                      description: When a run last succeeded, one that was started
+                        by hand included.
+                      format: date-time
+                      type: string
+                    name:
+                      description: The schedule's name.
+                      type: string
+                    suspended:
+                      description: Whether it starts no runs.
+                      type: boolean
+                  type: object
+                type: array
               selector:
                 description: The label selector of the pods.
                 type: string
@@ -144,6 +219,28 @@ spec:
               url:
                 description: Where the application is reached from outside the cluster.
                 type: string
+              workers:
+                description: The workloads beside the primary one.
+                items:
+                  description: One worker.
+                  properties:
+                    name:
+                      description: The worker's name.
+                      type: string
+                    readyReplicas:
+                      description: How many are ready.
+                      format: int32
+                      type: integer
+                    replicas:
+                      description: How many of its pods exist.
+                      format: int32
+                      type: integer
+                    updatedReplicas:
+                      description: How many are of the newest version.
+                      format: int32
+                      type: integer
+                  type: object
+                type: array
             type: object
         required:
         - spec

@@ -19,11 +19,26 @@ var nameRule = apiextensionsv1.ValidationRule{
 	Message:   "must be at most 53 lower-case letters, digits and dashes, start with a letter and not end with a dash",
 }
 
+// A CronJob's name may have 52 characters, since those of its Jobs are longer and go into labels.
+var processNameRules = apiextensionsv1.ValidationRules{{
+	Rule:      "!has(self.spec.workers) || self.spec.workers.all(w, size(self.metadata.name) + size(w.name) < 63)",
+	FieldPath: ".spec.workers",
+	Message:   "the names of the app and of a worker may have 62 characters together",
+}, {
+	Rule:      "!has(self.spec.schedules) || self.spec.schedules.all(s, size(self.metadata.name) + size(s.name) < 52)",
+	FieldPath: ".spec.schedules",
+	Message:   "the names of the app and of a schedule may have 51 characters together",
+}}
+
 func definition(src *source) *apiextensionsv1.CustomResourceDefinition {
 	def := crd.Define(crd.Kind{
 		Group: "myapp.example.com", Version: "v1", Kind: "WebApp", Plural: "webapps", ShortNames: []string{"wa"},
 		Description: "A WebApp runs a container image as a web application: a Deployment and a Service of the same name, and whatever else its spec asks for.",
-		Spec:        transform(src.spec, src.resolve),
+		Spec: transform(src.spec, func(p props) props {
+			p = src.resolve(p)
+			p.Title = ""
+			return p
+		}),
 	})
 	def.Annotations = map[string]string{crd.VersionAnnotation: schemaVersion}
 
@@ -37,7 +52,7 @@ func definition(src *source) *apiextensionsv1.CustomResourceDefinition {
 
 	root := version.Schema.OpenAPIV3Schema
 	root.Properties["metadata"] = props{Type: "object", Properties: map[string]props{"name": {Type: "string"}}}
-	root.XValidations = apiextensionsv1.ValidationRules{nameRule}
+	root.XValidations = append(apiextensionsv1.ValidationRules{nameRule}, processNameRules...)
 	return def
 }
 
@@ -48,7 +63,7 @@ func withSpecColumns(columns []apiextensionsv1.CustomResourceColumnDefinition) [
 	return slices.Replace(columns, reason, reason+1,
 		column{Name: "Desired", Type: "integer", JSONPath: ".spec.replicas", Priority: 1},
 		columns[reason],
-		column{Name: "Image", Type: "string", JSONPath: ".spec.image", Priority: 1})
+		column{Name: "Image", Type: "string", JSONPath: ".status.image", Priority: 1})
 }
 
 func definitionYAML(src *source) ([]byte, error) {

@@ -1,5 +1,5 @@
-// Command schemagen generates the WebApp CRD, the chart's values.schema.json and
-// the API reference from webapp.yaml. Run it from the root of the checkout.
+// Command schemagen generates the WebApp CRD, the chart's values.schema.json, the API
+// reference and the words for each pattern from webapp.yaml. Run it from the root of the checkout.
 package main
 
 import (
@@ -13,6 +13,7 @@ const notice = "Generated from hack/schemagen/webapp.yaml by `go run ./hack/sche
 var outputs = map[string]func(*source) ([]byte, error){
 	"config/crd/bases/myapp.example.com_webapps.yaml": definitionYAML,
 	"helm-charts/webapp/values.schema.json":           valuesSchema,
+	"internal/cli/refusal/patterns.json":              patterns,
 	"docs/api.md":                                     reference,
 }
 

@@ -32,7 +32,7 @@ func toJSONSchema(p props) props {
 	case p.Properties != nil:
 		p.AdditionalProperties = &apiextensionsv1.JSONSchemaPropsOrBool{Allows: false}
 	}
-	p.Description, p.Default = "", nil
+	p.Description, p.Title, p.Default = "", "", nil
 	p.XIntOrString, p.XPreserveUnknownFields, p.XListType, p.XListMapKeys, p.XValidations = false, nil, nil, nil, nil
 	return p
 }

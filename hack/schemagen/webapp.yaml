@@ -1,8 +1,8 @@
 # The one source of the WebApp spec. `go run ./hack/schemagen` turns it into the
 # CRD, the chart's values.schema.json and docs/api.md.
 #
-# It is a Kubernetes structural schema with one addition: a `$ref` to an entry of
-# `definitions`, beside which may stand a description and further rules.
+# It is a Kubernetes structural schema with two additions. A `$ref` names an entry of `definitions`, and beside
+# it may stand a description and further rules. Each `pattern` has a `title`, which ends the sentence "It must be".
 #
 # Stored objects must stay valid, so a change may only add a field or loosen a rule.
 # A `default` is stored in every object and outlives the chart's: put defaults in
@@ -22,11 +22,11 @@ properties:
     maximum: 10000
     default: 1
   stopped:
-    description: Runs no pods, no migration and no autoscaler, and keeps everything else.
+    description: Runs no pods, no migration, no schedule and no autoscaler, and keeps everything else.
     type: boolean
   port:
     $ref: Port
-    description: The port that the application listens on, named `http`. The Service forwards its port 80 to it. Defaults to 80.
+    description: The port that the application listens on, named `http`. The Service forwards its port 80 to it. It is also the variable `PORT`, unless `env` or `envFrom` has one. Defaults to 80.
   extraPorts:
     description: Further TCP ports, opened under the same number on the container and the Service.
     type: array
@@ -39,6 +39,26 @@ properties:
         message: port numbers must be unique
   command: {$ref: Command}
   args: {$ref: Args}
+  workingDir:
+    description: The folder in which commands start. Defaults to the image's.
+    type: string
+    maxLength: 1024
+    pattern: ^/
+    title: a path that starts with /
+  workers:
+    description: Further processes that keep running and get no traffic. Each is the Deployment `<app>-<name>`.
+    type: array
+    maxItems: 16
+    x-kubernetes-list-type: map
+    x-kubernetes-list-map-keys: [name]
+    items: {$ref: Worker}
+  schedules:
+    description: Commands that run at set times. Each is the CronJob `<app>-<name>`.
+    type: array
+    maxItems: 16
+    x-kubernetes-list-type: map
+    x-kubernetes-list-map-keys: [name]
+    items: {$ref: Schedule}
   imagePullPolicy:
     description: When the node pulls `image`. Kubernetes' default is Always for the tag `latest`, else IfNotPresent.
     type: string
@@ -79,15 +99,30 @@ properties:
   restartOnConfigChange:
     description: Rolls the pods when the data of a Secret or ConfigMap that they use changes. Defaults to true.
     type: boolean
+  snapshotConfig:
+    description: Has the pods use immutable copies of their Secrets and ConfigMaps, so that a rollback restores the data too. The copies count towards the release's 1 MiB.
+    type: boolean
+  healthHost:
+    description: The Host header of the check of `healthPath`, for an application that answers only to its own name. Defaults to the pod's address.
+    type: string
+    maxLength: 259
+    pattern: ^[A-Za-z0-9][-A-Za-z0-9.]*(:[0-9]+)?$
+    title: a host name such as shop.example.com, with no scheme or path
   healthPath:
     description: A pod gets traffic once an HTTP GET of this path on `port` succeeds. Unset, it is enough that `port` accepts a connection.
     type: string
     maxLength: 1024
     pattern: ^/
+    title: a path that starts with /
   probes: {$ref: Probes}
   migration: {$ref: Migration}
+  migrateAt:
+    description: Any text. A new one runs the migration again. `kubectl webapp migrate` sets it.
+    type: string
+    maxLength: 256
   rollout: {$ref: Rollout}
   autoscaling: {$ref: Autoscaling}
+  service: {$ref: Service}
   expose: {$ref: Expose}
   security: {$ref: Security}
   serviceAccount: {$ref: ServiceAccount}
@@ -154,9 +189,72 @@ x-kubernetes-validations:
   - rule: "!has(self.sidecars) || self.sidecars.all(c, !has(c.volumeMounts) || c.volumeMounts.all(m, has(self.volumes) && self.volumes.exists(v, v.name == m.name)))"
     fieldPath: .sidecars
     message: a sidecar's volumeMounts must name entries of volumes
+  - rule: "!has(self.healthHost) || has(self.healthPath)"
+    fieldPath: .healthHost
+    message: healthHost needs healthPath
+  - rule: "!self.?snapshotConfig.orValue(false) || self.?restartOnConfigChange.orValue(true)"
+    fieldPath: .snapshotConfig
+    message: snapshotConfig needs restartOnConfigChange, since a new copy makes new pods
+  - rule: "!has(self.workers) || !has(self.schedules) || self.schedules.all(s, self.workers.all(w, w.name != s.name))"
+    fieldPath: .schedules
+    message: a schedule and a worker cannot have the same name
 
 definitions:
   # ---- Blocks of the spec
+
+  Worker:
+    description: >-
+      A process that has the application's image, environment, files, volumes, init containers, sidecars, account and security.
+      It follows `rollout.strategy` and `rollout.shutdownSeconds`.
+    type: object
+    required: [name, command]
+    properties:
+      name: {$ref: ProcessName}
+      command: {$ref: Program}
+      replicas: {description: How many pods to run. Defaults to 1., type: integer, minimum: 0, maximum: 10000}
+      env: {$ref: OwnEnv}
+      resources: {$ref: Resources, description: What a pod needs and may use. Defaults to the application's.}
+      minReadySeconds:
+        description: How long a new pod must run without a crash before an old one leaves. Defaults to 15.
+        type: integer
+        minimum: 0
+        maximum: 599
+
+  Schedule:
+    description: >-
+      A command that runs at set times, with what a worker has of the application. A run that fails is not repeated.
+      One that is due while the last is under way waits up to five minutes for it, and is then skipped.
+    type: object
+    required: [name, cron, command]
+    properties:
+      name: {$ref: ProcessName}
+      cron:
+        description: When to run, as minute, hour, day, month and weekday, such as `0 3 * * *`, or as `@daily` and the like.
+        type: string
+        maxLength: 256
+        pattern: ^(@(yearly|annually|monthly|weekly|daily|midnight|hourly)|[-0-9*?,/]+( +[-0-9*?,/]+){2}( +[-0-9A-Za-z*?,/]+){2})$
+        title: "five fields such as \"0 3 * * *\", or one of @hourly, @daily, @weekly, @monthly and @yearly"
+      timeZone:
+        description: The zone of `cron`, such as `Europe/Berlin`. Defaults to UTC.
+        type: string
+        maxLength: 64
+        pattern: ^[A-Za-z][-+\w]*(/[-+\w]+)*$
+        title: a time zone such as Europe/Berlin
+      command: {$ref: Program}
+      env: {$ref: OwnEnv}
+      resources: {$ref: Resources, description: What a run needs and may use. Defaults to the application's.}
+      timeoutSeconds:
+        description: How long a run may take before it is stopped and counts as failed. Defaults to 3600.
+        type: integer
+        minimum: 1
+        maximum: 604800
+      suspend: {description: Starts no further run. One that is under way goes on., type: boolean}
+
+  Service:
+    description: Settings of the Service.
+    type: object
+    properties:
+      annotations: {$ref: Annotations, description: Annotations for the Service.}
 
   ExtraPort:
     description: A further TCP port.
@@ -168,6 +266,7 @@ definitions:
         type: string
         maxLength: 15
         pattern: ^([0-9]+-?)*[a-z](-?[a-z0-9])*$
+        title: a port name of lower-case letters, digits and single dashes, with at least one letter
       port: {$ref: Port, description: The port's number.}
       appProtocol: {$ref: Key, description: "The protocol spoken on it, such as `kubernetes.io/h2c`."}
     x-kubernetes-validations:
@@ -184,6 +283,7 @@ definitions:
         type: string
         maxLength: 512
         pattern: ^(/\.?[^/.][^/]*|/\.\.[^/]+)+$
+        title: an absolute path of a file, with no . or .. and no slash at its end
       content:
         description: The file's text. It is part of the pod template, so each version of the pods keeps its own, and whoever can read pods can read it.
         type: string
@@ -244,16 +344,11 @@ definitions:
       A Job that runs once for each distinct `image` and `migration` block, before the pods change.
       It has the application's environment, files, volumes, init containers, sidecars, account and security, and gets no traffic.
       If it fails, the old version keeps serving and the Job stays a week for its logs.
-      It is tried again when the spec, the data of a Secret or ConfigMap that the pods use, the chart or the annotation `myapp.example.com/retry-at` changes.
+      It is tried again when the spec (other than its scale), the data of a Secret or ConfigMap that the pods use, the chart or the annotation `myapp.example.com/retry-at` changes.
     type: object
     required: [command]
     properties:
-      command:
-        description: The program and its arguments. No shell is involved.
-        type: array
-        minItems: 1
-        maxItems: 256
-        items: {$ref: Text}
+      command: {$ref: Program}
       image: {$ref: Image, description: The image to run it in. Defaults to the application's.}
       env: {$ref: Env, description: Variables that add to the application's or replace them.}
       resources: {$ref: Resources, description: What the Job needs and may use. Defaults to the application's.}
@@ -283,6 +378,7 @@ definitions:
         maximum: 10000
         maxLength: 4
         pattern: ^(0|[1-9][0-9]*)%$
+        title: a number of pods without quotes, or a percentage such as 25%
       maxUnavailable:
         description: How many of the desired pods may be missing, as a number or a percentage. Defaults to 0.
         x-kubernetes-int-or-string: true
@@ -290,6 +386,7 @@ definitions:
         maximum: 10000
         maxLength: 4
         pattern: ^(100|[1-9]?[0-9])%$
+        title: a number of pods without quotes, or a percentage up to 100%
       drainSeconds:
         description: How long a leaving pod keeps serving before SIGTERM, while proxies stop sending to it. Defaults to 5.
         type: integer
@@ -305,6 +402,11 @@ definitions:
         type: integer
         minimum: 0
         maximum: 599
+      watchSeconds:
+        description: How long new pods must stay up before their version is trusted. If it keeps crashing before then, it is rolled back. `Ready` does not wait for it. Defaults to 300.
+        type: integer
+        minimum: 0
+        maximum: 86400
     x-kubernetes-validations:
       - rule: "!has(self.maxSurge) || !(string(self.maxSurge) in ['0', '0%']) || has(self.maxUnavailable) && !(string(self.maxUnavailable) in ['0', '0%'])"
         message: maxSurge and maxUnavailable cannot both be zero
@@ -348,11 +450,13 @@ definitions:
           type: string
           maxLength: 253
           pattern: ^(\*\.)?([a-z0-9]([-a-z0-9]*[a-z0-9])?\.)*[a-z]([-a-z0-9]*[a-z0-9])?$
+          title: a host name in lower case such as shop.example.com or *.example.com, with no scheme, port or path
       path:
         description: The path prefix to route. It reaches the application unchanged. Defaults to `/`.
         type: string
         maxLength: 1024
         pattern: ^/([-A-Za-z0-9/._~!$&'()*+,;=:@]|%[0-9a-fA-F]{2})*$
+        title: "a path that starts with / and has no space, ? or #"
         x-kubernetes-validations:
           - rule: "!self.matches('//|%2[fF]|/[.][.]?(/|$)')"
             message: cannot have an empty, . or .. segment, or an encoded slash
@@ -377,7 +481,7 @@ definitions:
     properties:
       name: {$ref: Name, description: The Gateway's name.}
       namespace: {$ref: ShortName, description: The Gateway's namespace. Defaults to the WebApp's.}
-      sectionName: {$ref: Name, description: "The listener to attach to; unset, all that fit. A name that contains `https` makes the URL `https`."}
+      sectionName: {$ref: Name, description: "The listener to attach to; unset, all that fit. Its protocol is the URL's scheme. If the operator cannot read the Gateway, a name that contains `https` makes that `https`."}
 
   Security:
     description: What the containers may do. No profile allows privilege escalation, and each has the runtime's default seccomp filter.
@@ -412,7 +516,7 @@ definitions:
         message: set name or annotations, not both
 
   Scheduling:
-    description: Where the pods run. A migration follows `nodeSelector`, `tolerations`, `affinity.nodeAffinity` and `priorityClassName`.
+    description: Where the pods run. A migration, a worker and a schedule follow only `nodeSelector`, `tolerations`, `affinity.nodeAffinity` and `priorityClassName`.
     type: object
     properties:
       nodeSelector: {$ref: Labels, description: Labels that a node must have.}
@@ -509,6 +613,7 @@ definitions:
         type: string
         maxLength: 350
         pattern: ^(metadata\.(name|namespace|uid|(labels|annotations)\['[-\w./]+'\])|spec\.(nodeName|serviceAccountName)|status\.(host|pod)IPs?)$
+        title: a field of the pod, such as metadata.name, metadata.labels['KEY'], spec.nodeName or status.podIP
 
   ResourceField:
     description: A request or limit of a container.
@@ -521,6 +626,7 @@ definitions:
         type: string
         maxLength: 64
         pattern: ^(limits|requests)\.(cpu|memory|ephemeral-storage|hugepages-\w+)$
+        title: limits. or requests., followed by cpu, memory, ephemeral-storage or hugepages-SIZE
       divisor: {$ref: Quantity, description: "The unit to give it in, such as `1Mi`. Defaults to 1."}
 
   EnvFromSource:
@@ -640,7 +746,7 @@ definitions:
     type: object
     required: [name, value]
     properties:
-      name: {description: The header's name., type: string, maxLength: 256, pattern: "^[-A-Za-z0-9]+$"}
+      name: {description: The header's name., type: string, maxLength: 256, pattern: "^[-A-Za-z0-9]+$", title: "a header's name, of letters, digits and dashes"}
       value: {$ref: Text, description: The header's value.}
 
   TCPCheck:
@@ -663,12 +769,7 @@ definitions:
     type: object
     required: [command]
     properties:
-      command:
-        description: The program and its arguments. No shell is involved.
-        type: array
-        minItems: 1
-        maxItems: 256
-        items: {$ref: Text}
+      command: {$ref: Program}
 
   Metric:
     description: A metric to scale on, as in a HorizontalPodAutoscaler.
@@ -733,7 +834,7 @@ definitions:
     required: [kind, name]
     properties:
       apiVersion: {$ref: Key, description: The object's API version.}
-      kind: {description: The object's kind., type: string, maxLength: 63, pattern: "^[A-Za-z][-A-Za-z0-9]*$"}
+      kind: {description: The object's kind., type: string, maxLength: 63, pattern: "^[A-Za-z][-A-Za-z0-9]*$", title: "a kind such as Ingress"}
       name: {$ref: Name}
 
   MetricName:
@@ -741,7 +842,7 @@ definitions:
     type: object
     required: [name]
     properties:
-      name: {description: The metric's name., type: string, maxLength: 1024, pattern: "^[^/%]+$"}
+      name: {description: The metric's name., type: string, maxLength: 1024, pattern: "^[^/%]+$", title: "a name without / or %"}
       selector: {$ref: LabelSelector, description: Narrows the metric by its labels.}
 
   MetricTarget:
@@ -961,6 +1062,12 @@ definitions:
     type: array
     maxItems: 256
     items: {$ref: Text}
+  Program:
+    description: The program and its arguments. No shell is involved.
+    type: array
+    minItems: 1
+    maxItems: 256
+    items: {$ref: Text}
   Args:
     description: Replaces the image's default arguments.
     type: array
@@ -970,6 +1077,13 @@ definitions:
     description: Environment variables.
     type: array
     maxItems: 1024
+    x-kubernetes-list-type: map
+    x-kubernetes-list-map-keys: [name]
+    items: {$ref: EnvVar}
+  OwnEnv:
+    description: Variables that add to the application's or replace them.
+    type: array
+    maxItems: 128
     x-kubernetes-list-type: map
     x-kubernetes-list-map-keys: [name]
     items: {$ref: EnvVar}
@@ -1017,6 +1131,7 @@ definitions:
     type: string
     maxLength: 1024
     pattern: ^\S+$
+    title: "one image reference, such as nginx:1.27, with no white space"
     x-kubernetes-validations:
       - rule: self.matches('^[!-~]+$')
         message: must be one image reference, such as nginx:1.27, with no white space
@@ -1027,20 +1142,32 @@ definitions:
     type: string
     maxLength: 253
     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-  ShortName: {type: string, maxLength: 63, pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+    title: a name of lower-case letters, digits, dashes and dots, which starts and ends with a letter or digit
+  ShortName: {type: string, maxLength: 63, pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$", title: "a name of lower-case letters, digits and dashes, which starts and ends with a letter or digit"}
+  ProcessName:
+    description: Its name.
+    type: string
+    maxLength: 50
+    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+    title: a name of lower-case letters, digits and dashes, which starts and ends with a letter or digit
+    x-kubernetes-validations:
+      - rule: self != 'canary'
+        message: the name canary is reserved
   Key:
     type: string
     maxLength: 317
     pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-\w.]*[A-Za-z0-9])?$
-  LabelValue: {type: string, maxLength: 63, pattern: '^([A-Za-z0-9]([-\w.]*[A-Za-z0-9])?)?$'}
-  DataKey: {description: The key., type: string, maxLength: 253, pattern: '^\.?[-\w][-\w.]*$'}
-  EnvName: {type: string, maxLength: 256, pattern: "^[ -<>-~]+$"}
+    title: a key such as name or example.com/name
+  LabelValue: {type: string, maxLength: 63, pattern: '^([A-Za-z0-9]([-\w.]*[A-Za-z0-9])?)?$', title: "a label's value of letters, digits, dashes, underscores and dots, which starts and ends with a letter or digit"}
+  DataKey: {description: The key., type: string, maxLength: 253, pattern: '^\.?[-\w][-\w.]*$', title: "a key of letters, digits, dashes, underscores and dots"}
+  EnvName: {type: string, maxLength: 256, pattern: "^[ -<>-~]+$", title: "a variable's name, of printable ASCII characters other than ="}
   MountPath:
     description: The folder's absolute path in the container.
     type: string
     maxLength: 512
     pattern: ^(/\.?[^/.][^/]*|/\.\.[^/]+)+/?$
-  RelativePath: {type: string, maxLength: 512, pattern: '^\.?[^/.][^/]*(/\.?[^/.][^/]*)*/?$'}
+    title: an absolute path of a folder other than /, with no . or ..
+  RelativePath: {type: string, maxLength: 512, pattern: '^\.?[^/.][^/]*(/\.?[^/.][^/]*)*/?$', title: "a relative path with no . or .."}
   Optional: {description: Lets the pod start without it., type: boolean}
   FileMode: {description: "Permission bits, such as 256 for octal 0400.", type: integer, minimum: 0, maximum: 511}
   Weight: {description: How much it counts against other preferences., type: integer, minimum: 1, maximum: 100}
@@ -1054,6 +1181,7 @@ definitions:
     maximum: 65535
     maxLength: 15
     pattern: ^([0-9]+-?)*[a-z](-?[a-z0-9])*$
+    title: a port name of lower-case letters, digits and single dashes, with at least one letter
   # People write `cpu: 0.5`, which int-or-string refuses, and a CRD has no number-or-string.
   # So the type is open, and `not` takes a schema that only numbers and strings fail.
   Quantity:
@@ -1062,3 +1190,4 @@ definitions:
     minimum: 0
     maxLength: 32
     pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+    title: a quantity such as 250m, 0.5, 512Mi or 1Gi, with no space and no B

@@ -14,6 +14,7 @@ rollout:
   drainSeconds: 5
   shutdownSeconds: 30
   minReadySeconds: 0
+  watchSeconds: 300
 
 probes: {}
 scheduling: {}

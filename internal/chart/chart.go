@@ -16,6 +16,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 
+	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/digest"
 )
 
@@ -26,6 +27,8 @@ type Chart struct {
 
 	source *helmchart.Chart
 	schema *schema
+	// scale lists the values that the annotation scale-values names.
+	scale []valuePath
 	// text is every template and default value, to search for mentions.
 	text            string
 	usesAPIVersions bool
@@ -94,6 +97,9 @@ func index(source *helmchart.Chart) (*Chart, error) {
 		return nil, fmt.Errorf("%s: %w", chartutil.SchemafileName, err)
 	}
 	c := &Chart{Digest: digestFiles(source.Raw), source: source, schema: schema}
+	if c.scale, err = parsePaths(source.Metadata.Annotations[annotation.ScaleValues]); err != nil {
+		return nil, fmt.Errorf("%s: annotation %s: %w", chartutil.ChartfileName, annotation.ScaleValues, err)
+	}
 	var text strings.Builder
 	if err := collectText(&text, source); err != nil {
 		return nil, err

@@ -13,11 +13,13 @@ import (
 
 	webappoperator "example.com/webapp-operator"
 	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/slip"
 	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/chart/crd"
 	"example.com/webapp-operator/internal/chart/sandbox"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cli/input"
+	"example.com/webapp-operator/internal/cli/refusal"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/resource/desired"
 )
@@ -136,8 +138,11 @@ func (r *renderer) validate(cmd *cobra.Command, obj input.Object) error {
 	errs := causes(err)
 	if validator != nil {
 		for _, fault := range validator.Admit(cmd.Context(), obj.Unstructured) {
-			errs = append(errs, fault)
+			errs = append(errs, errors.New(refusal.Explain(fault.Error())))
 		}
+	}
+	for _, warning := range slip.Find(obj.Unstructured) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %s: %s\n", obj, warning)
 	}
 	return errors.Join(errs...)
 }

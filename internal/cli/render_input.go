@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -73,7 +72,7 @@ func (f *resourceFlags) forEach(cmd *cobra.Command, defaultNamespace string, vis
 		var err error
 		if watch := file.For(obj.GroupVersionKind()); watch == nil {
 			err = passOver(cmd, file, obj)
-		} else if err = f.prepare(obj, defaultNamespace); err == nil {
+		} else if err = obj.Prepare(f.namespace, defaultNamespace); err == nil {
 			err = visit(watch, obj)
 		}
 		for _, cause := range causes(err) {
@@ -92,28 +91,6 @@ func passOver(cmd *cobra.Command, file *watches.File, obj input.Object) error {
 		}
 	}
 	printNote(cmd, "%s is passed over: no watch is for kind %s of %s", obj, gvk.Kind, obj.GetAPIVersion())
-	return nil
-}
-
-// prepare makes an object what a user would apply, also if it came from `kubectl get`.
-func (f *resourceFlags) prepare(obj input.Object, defaultNamespace string) error {
-	metadata, _ := obj.Object["metadata"].(map[string]any)
-	for _, field := range []string{"name", "namespace"} {
-		if _, isText := metadata[field].(string); !isText && metadata[field] != nil {
-			return fmt.Errorf("metadata.%s: %v is not a string: put it in quotes", field, metadata[field])
-		}
-	}
-	if obj.GetName() == "" {
-		return errors.New("metadata.name: Required value")
-	}
-	if own := obj.GetNamespace(); own != "" && f.namespace != "" && own != f.namespace {
-		return fmt.Errorf("metadata.namespace: %q differs from --namespace %q", own, f.namespace)
-	}
-	obj.SetNamespace(cmp.Or(obj.GetNamespace(), f.namespace, defaultNamespace))
-	for _, field := range []string{"uid", "resourceVersion", "managedFields"} {
-		delete(metadata, field)
-	}
-	delete(obj.Object, "status")
 	return nil
 }
 

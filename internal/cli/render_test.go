@@ -92,7 +92,15 @@ func TestRender(t *testing.T) {
 		},
 		"every fault, and the good resources too": {
 			args: "-f apps -f gone.yaml", out: []string{`name: "good"`},
-			errors: []string{"apps/b.yaml: WebApp bad: spec.prot: Forbidden: unknown field", "apps/b.yaml: WebApp bad: spec.replicas: Invalid value: 0", "gone.yaml"},
+			errors: []string{"apps/b.yaml: WebApp bad: spec.prot: Forbidden: unknown field", "apps/b.yaml: WebApp bad: spec.replicas: Invalid value: 0: must be at least 1: to run no pods, set spec.stopped", "gone.yaml"},
+		},
+		"a pattern": {
+			args: "-f -", stdin: shop + "spec: {image: nginx, healthPath: healthz}",
+			errors: []string{`spec.healthPath: Invalid value: "healthz": must be a path that starts with /`},
+		},
+		"a slip": {
+			args: "-f -", stdin: shop + "spec: {image: nginx, resources: {limits: {memory: 512m}}}",
+			out: []string{"kind: Deployment"}, notes: []string{"spec.resources.limits.memory is in thousandths of a byte"},
 		},
 		"CEL rule": {
 			args: "-f -", stdin: shop + "spec: {image: nginx, autoscaling: {maxReplicas: 2}}",

@@ -112,7 +112,7 @@ func (a *action) load(ctx context.Context, stored *record.Record) (content, erro
 	}
 	loaded, err := a.parse(body)
 	if err == nil {
-		loaded.Record = stored.UID
+		loaded.Record, loaded.Scale = stored.UID, stored.Scale()
 	}
 	return loaded, err
 }
@@ -134,7 +134,7 @@ func (a *action) changeTo(ctx context.Context, target *record.Revision) (apply.C
 		case err != nil:
 			return change, err
 		case stored.IsDeployed():
-			change.Deployed = loaded.Revision
+			change.Deployed, change.Unfinished = loaded.Revision, unfinishedScaling(stored)
 		default:
 			change.Unfinished = append(change.Unfinished, loaded.Revision)
 		}

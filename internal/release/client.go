@@ -59,33 +59,6 @@ type Desired struct {
 	Controls annotation.Controls
 }
 
-// Values is a resource's spec with the overrides laid over it.
-type Values struct {
-	// JSON is canonical, and nil if Err says why the values are refused.
-	JSON []byte
-	Err  error
-	// Digest covers the values, and WithChart the chart too. They have a salt, which is the UID of the
-	// release's first resource: values can hold passwords, and a note can be read by more people than a Secret.
-	Digest, WithChart, Salt string
-}
-
-// NewValues encodes and digests values.
-func NewValues(source *chart.Chart, uid types.UID, values map[string]any) Values {
-	encoded, err := chart.EncodeValues(values)
-	if err != nil {
-		return Values{Err: err}
-	}
-	return Values{JSON: encoded}.Salted(source, string(uid))
-}
-
-// Salted returns the values with digests of this salt.
-func (v Values) Salted(source *chart.Chart, salt string) Values {
-	if v.Err == nil && v.Salt != salt {
-		v.Salt, v.Digest, v.WithChart = salt, digest.Of([]byte(salt), v.JSON), digest.Of([]byte(salt), []byte(source.Digest), v.JSON)
-	}
-	return v
-}
-
 // Request is what every action needs to know.
 type Request struct {
 	Desired
@@ -125,12 +98,16 @@ type Loaded struct {
 	*record.Revision
 	// Manifest is not redacted. It is empty if it cannot be.
 	Manifest string
+	// Primary is the workload that stands for it, if it has one, and Image that one's.
+	Primary manifest.Ref
+	Image   string
 	// ForUninstall stands in for the record, should the garbage collector take that first. It is nil without delete hooks.
 	ForUninstall *record.Body
 }
 
 func (c content) loaded() *Loaded {
 	loaded := &Loaded{Revision: c.Revision, Manifest: c.body.Manifest()}
+	loaded.Primary, loaded.Image = manifest.Primary(c.Objects, c.body.Name()).Ref, c.Image(c.body.Name())
 	if c.HasHooksFor(record.Uninstall) {
 		loaded.ForUninstall = c.body.WithoutChart()
 	}

@@ -29,30 +29,57 @@ func (c *Client) Deploy(ctx context.Context, req Request) Result {
 		if restored, err := restoreNote(ctx, a); restored || err != nil {
 			return err
 		}
-		rendered, err := renderTarget(ctx, a)
-		if rendered.lookups != nil {
-			// A name conflict adds to the reads, so that the end of it is noticed.
-			defer func() { a.result.Reads, a.result.Asked = rendered.lookups.Reads(), rendered.output.Asked }()
-		}
+		var rendered rendering
+		// A name conflict adds to the reads, so that the end of it is noticed.
+		defer func() {
+			if rendered.lookups != nil {
+				a.result.Reads, a.result.Asked = rendered.lookups.Reads(), rendered.output.Asked
+			}
+		}()
+		renders, err := valuesToRender(ctx, a)
 		if err != nil {
 			return err
 		}
-		note := describe(a, rendered)
-		switch standing, err := standingNote(ctx, a, rendered, note); {
-		case err != nil:
-			return err
-		case standing != nil:
-			return a.amend(ctx, standing)
+		var note *record.Note
+		for _, values := range renders {
+			a.Values, a.renderer.Values = values, values
+			if rendered, err = renderTarget(ctx, a); err != nil {
+				return err
+			}
+			note = describe(a, rendered)
+			switch standing, err := standingNote(ctx, a, rendered, note); {
+			case err != nil:
+				return err
+			case standing != nil:
+				return a.amend(ctx, standing)
+			}
 		}
 		if err := awaitQuota(ctx, a, note); err != nil {
 			return err
 		}
+		scaleAheadOfHooks(ctx, a, rendered, note)
 		s, err := deployment(ctx, a, rendered, note)
 		if err != nil {
 			return err
 		}
 		return s.run(ctx)
 	})
+}
+
+// valuesToRender returns the resource's values. For a version that is held it first
+// returns them at the scale that was tried, since another scale must not make it a new version.
+func valuesToRender(ctx context.Context, a *action) ([]Values, error) {
+	stored := a.History.LastAttempt()
+	if note := a.History.LatestNote(); a.Values.Scale == "" || stored == nil || !note.Held() || note.RetryAsked(a.Controls.RetryAt) {
+		return []Values{a.Values}, nil
+	}
+	attempt, err := a.load(ctx, stored)
+	if err != nil || attempt.body.HasValues(a.Values.JSON) || !a.Values.areOf(a.Chart, attempt) {
+		return []Values{a.Values}, err
+	}
+	tried := a.Values
+	tried.JSON = encodePart(a.Chart.WithScale(a.Values.decode(), attempt.body.Values()))
+	return []Values{tried, a.Values}, nil
 }
 
 // restoreNote puts back a note that Helm has dropped, if the body has a copy.
@@ -121,6 +148,7 @@ func describe(a *action, rendered rendering) *record.Note {
 		Action: a.History.NextAction(), Inputs: a.Values.WithChart, Chart: a.Chart.Digest, Values: a.Values.Digest,
 		Capabilities: rendered.output.Asked, Reads: rendered.reads(), RetryAt: a.Controls.RetryAt,
 		Manifest: digest.Of(salt, rendered.body.Manifest()), PodTemplates: manifest.PodTemplates(rendered.Objects),
+		Scale: a.Values.Scale, Retained: rendered.Retained(),
 	}
 	if hooks := rendered.body.HookTexts(); len(hooks) > 0 {
 		note.Hooks = digest.Of(append([]string{salt}, hooks...)...)
@@ -139,6 +167,9 @@ func deployment(ctx context.Context, a *action, rendered rendering, note *record
 		return nil, err
 	}
 	continueAttempt(note, a.History, a.Values.Salt)
+	if note.Deploy.Cause, err = causeOf(ctx, a, note); err != nil {
+		return nil, err
+	}
 
 	s := a.newSequence(rendered.content, note, change)
 	if note.Action == record.Upgrade {

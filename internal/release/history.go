@@ -3,7 +3,9 @@ package release
 import (
 	"context"
 
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/child"
+	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/release/apply"
 	"example.com/webapp-operator/internal/release/record"
 )
@@ -56,5 +58,24 @@ func (a *action) amend(ctx context.Context, note *record.Note) error {
 
 // Compact prunes the history, leaves one revision deployed, and marks every record as the resource's.
 func (c *Client) Compact(ctx context.Context, req Request) Result {
-	return c.do(ctx, req, func(a *action) error { return a.store.Compact(ctx, c.MaxHistory, a.LastHealthy) })
+	return c.do(ctx, req, func(a *action) error { return a.compact(ctx) })
+}
+
+func (a *action) compact(ctx context.Context) error {
+	if err := a.removeRetained(ctx, a.client.MaxHistory); err != nil {
+		return err
+	}
+	return a.store.Compact(ctx, a.client.MaxHistory, a.LastHealthy)
+}
+
+// removeRetained deletes what only the records beyond limit retain. It comes before their pruning, since nothing else names it.
+func (a *action) removeRetained(ctx context.Context, limit int) error {
+	objects := a.applier(apply.Change{})
+	for _, ref := range a.store.History().Unretained(limit, a.LastHealthy) {
+		// Without the right the garbage collector takes it in the end, which is better than a history that grows.
+		if _, err := objects.Remove(ctx, manifest.Object{Ref: ref}); err != nil && !status.LacksRight(err) {
+			return err
+		}
+	}
+	return nil
 }

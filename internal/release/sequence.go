@@ -27,6 +27,8 @@ type sequence struct {
 	underway, complete string
 	objects            *apply.Applier
 	hooks              *hook.Runner
+	// beforeApply, if set, is the last chance to save something of the version that is to go.
+	beforeApply func(context.Context)
 	// wroteObjects is whether the pre- hooks are behind.
 	wroteObjects bool
 }
@@ -91,6 +93,9 @@ func (s *sequence) recordPending(ctx context.Context) (err error) {
 		}
 	}
 	s.target.body.Begin(s.note.Action, s.target.Number, before, s.underway, s.client.Clock.Now())
+	if deploy := &s.note.Deploy; deploy.Revision == 0 {
+		deploy.Revision, deploy.Started, deploy.Image = s.target.Number, s.target.body.Started(), s.target.Image(s.Identity.Release.Name)
+	}
 	// With no hook to wait for, this write can also say that the objects are next.
 	s.note.Touched = s.controls.DisableHooks || len(s.target.HooksFor(s.note.Action.Before())) == 0
 	return s.save(ctx)
@@ -113,6 +118,9 @@ func (s *sequence) apply(ctx context.Context) error {
 		if err := s.save(ctx); err != nil {
 			return err
 		}
+	}
+	if s.beforeApply != nil {
+		s.beforeApply(ctx)
 	}
 	expiring, err := s.objects.Apply(ctx)
 	s.note.Expiring = expiringJobs(s.target.Objects, s.History.LatestNote(), expiring)
@@ -143,9 +151,9 @@ func (s *sequence) recordSuccess(ctx context.Context) error {
 	if err := s.save(ctx); err != nil {
 		return err
 	}
-	s.target.Record = s.store.History().Latest().UID
+	s.target.Record, s.target.Scale = s.store.History().Latest().UID, s.note.Scale
 	s.result.Deployed = s.target.loaded()
-	_ = s.store.Compact(ctx, s.client.MaxHistory, s.LastHealthy) // What is left shows in the history, and a later pass does and reports it.
+	_ = s.compact(ctx) // What is left shows in the history, and a later pass does and reports it.
 	return nil
 }
 

@@ -28,6 +28,11 @@ func standingNote(ctx context.Context, a *action, rendered rendering, next *reco
 	isHeld := note.Held() && !note.RetryAsked(a.Controls.RetryAt)
 	var stands bool
 	var err error
+	if isHeld && len(note.Awaits) > 0 {
+		if note.Awaits, err = missingConfig(ctx, a, rendered.Objects); err != nil || len(note.Awaits) == 0 {
+			return nil, err
+		}
+	}
 	switch {
 	case isHeld && note.Inputs != next.Inputs:
 		stands, err = holdOutlastsChart(ctx, a, rendered, next)
@@ -59,9 +64,6 @@ func sameReads(a, b []lookup.Read) bool {
 // the operator must not ship again what a user's change brought.
 func holdOutlastsChart(ctx context.Context, a *action, rendered rendering, next *record.Note) (bool, error) {
 	note := a.History.LatestNote()
-	if note.Values != "" && note.Values != next.Values {
-		return false, nil
-	}
 	var attempt *content
 	if stored := a.History.LastAttempt(); stored != nil {
 		loaded, err := a.load(ctx, stored)
@@ -72,7 +74,7 @@ func holdOutlastsChart(ctx context.Context, a *action, rendered rendering, next 
 		if attempt = &loaded; changedReads(note.Reads, next.Reads) && manifest.PodTemplates(attempt.Objects) != next.PodTemplates {
 			return false, nil
 		}
-	} else if note.Values == "" && !a.SpecWasHeld {
+	} else if note.Values != next.Values && (note.Values != "" || !a.SpecWasHeld) {
 		return false, nil
 	}
 	if a.History.Deployed() == nil {
@@ -88,7 +90,7 @@ func holdOutlastsChart(ctx context.Context, a *action, rendered rendering, next 
 func chartBrought(ctx context.Context, a *action, attempt *content) (bool, error) {
 	note, stored := a.History.LatestNote(), a.History.Deployed()
 	deployed, err := a.load(ctx, stored)
-	if err != nil || note.UsersDoing || !deployed.body.HasValues(a.Values.JSON) {
+	if err != nil || note.UsersDoing || !a.Values.areOf(a.Chart, deployed) {
 		return false, err
 	}
 	if tried, good := note.Chart, stored.Note.ContentChart(); tried != "" && good != "" {
@@ -149,6 +151,7 @@ func takeOver(ctx context.Context, a *action, rendered rendering, next *record.N
 	a.result.Reloaded = stored.loaded()
 	note := *next
 	note.Touched, note.Finished, note.PodTemplates = true, stored.body.Started(), manifest.PodTemplates(stored.Objects)
+	note.Deploy = record.Deploy{Revision: latest.Revision, Started: note.Finished, Image: stored.Image(a.Identity.Release.Name), Cause: "taken over"}
 	if latest.Revision == 1 {
 		note.Action = record.Install
 	}

@@ -62,6 +62,9 @@ func (c *Client) Uninstall(ctx context.Context, req Request, deletion Deletion) 
 		if err := sweep(ctx, a, deletion.Inventory); err != nil {
 			return err
 		}
+		if err := a.removeRetained(ctx, 0); err != nil {
+			return err
+		}
 		return a.store.Purge(ctx)
 	})
 }

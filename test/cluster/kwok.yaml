@@ -13,6 +13,7 @@ spec:
       conditions: [{type: Ready, status: "True"}]
 ---
 # A Job's pod succeeds at once, and any other runs, unless a test wants to write its status.
+# With an image of the tag "broken" a Job's pod fails, and any other has crashed four times.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata:
@@ -28,17 +29,27 @@ spec:
     statusTemplate: |
       {{ $job := false }}
       {{ range .metadata.ownerReferences }}{{ if eq .kind "Job" }}{{ $job = true }}{{ end }}{{ end }}
-      phase: {{ if $job }}Succeeded{{ else }}Running{{ end }}
+      {{ $broken := hasSuffix ":broken" (index .spec.containers 0).image }}
+      {{ $ready := not (or $job $broken) }}
+      phase: {{ if not $job }}Running{{ else if $broken }}Failed{{ else }}Succeeded{{ end }}
       startTime: "{{ Now }}"
       podIP: "{{ index (PodIPsWith .spec.nodeName false .metadata.uid .metadata.name .metadata.namespace) 0 }}"
       conditions:
-        - {type: Ready, status: {{ if $job }}"False"{{ else }}"True"{{ end }}, lastTransitionTime: "{{ Now }}"}
+        - {type: Ready, status: {{ if $ready }}"True"{{ else }}"False"{{ end }}, lastTransitionTime: "{{ Now }}"}
       containerStatuses:
       {{ range .spec.containers }}
         - name: {{ Quote .name }}
           image: {{ Quote .image }}
-          ready: {{ not $job }}
-          state: { {{ if $job }}terminated: {exitCode: 0, reason: Completed}{{ else }}running: {startedAt: "{{ Now }}"}{{ end }} }
+          ready: {{ $ready }}
+          {{ if $ready }}
+          state: {running: {startedAt: "{{ Now }}"}}
+          {{ else if $job }}
+          state: {terminated: { {{ if $broken }}exitCode: 1, reason: Error{{ else }}exitCode: 0, reason: Completed{{ end }} }}
+          {{ else }}
+          restartCount: 3
+          state: {waiting: {reason: CrashLoopBackOff}}
+          lastState: {terminated: {exitCode: 1, reason: Error, finishedAt: "{{ Now }}"}}
+          {{ end }}
       {{ end }}
 ---
 apiVersion: kwok.x-k8s.io/v1alpha1

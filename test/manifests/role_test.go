@@ -88,10 +88,11 @@ func startOperator(t *testing.T, manifests string) *user {
 	u := &user{t: t, cluster: c, kindsMade: sets.New[string]()}
 	gatewayAPI, err := cluster.Program("gateway-api-crds")
 	must(t, err)
-	apply := u.command("apply", "--server-side", "-f", "-", "-f", filepath.Join(gatewayAPI, "gateway.networking.k8s.io_httproutes.yaml"))
+	apply := u.command("apply", "--server-side", "-f", "-", "-f", filepath.Join(gatewayAPI, "gateway.networking.k8s.io_httproutes.yaml"),
+		"-f", filepath.Join(gatewayAPI, "gateway.networking.k8s.io_gateways.yaml"))
 	apply.Stdin = strings.NewReader(manifests)
 	output(t, apply)
-	u.await("crd", "{.items[*].status.acceptedNames.kind}", "HTTPRoute WebApp")
+	u.await("crd", "{.items[*].status.acceptedNames.kind}", "Gateway HTTPRoute WebApp")
 	_, kubeconfig, err := c.AddUser(account)
 	must(t, err)
 	u.operator, err = c.RunOperator(t.Context(), binary, "--kubeconfig="+kubeconfig,
@@ -109,12 +110,18 @@ func (u *user) useEveryFeature() {
 	u.change(`{"image": "busybox:next", "expose": {"ingress": null, "gateway": {"name": "public"}}}`, "Healthy")
 	u.disturbChildren()
 
+	u.change(`{"image": "busybox:broken", "migration": {"image": "busybox"}}`, "RolledBack") // A crashed pod is kept.
+	u.kubectl("create", "quota", "no-pods", "--hard=pods=0")
+	u.await("quota/no-pods", "{.status.hard.pods}", "0")
+	u.change(`{"image": "busybox:rejected"}`, "PodsRejected") // Only an event says why.
+	u.kubectl("delete", "quota", "no-pods")
+
 	// With this label, no pod ever starts.
 	u.change(`{"migration": {"timeoutSeconds": 1}, "podLabels": {"test.example.com/manual": "true"}}`, "HookFailed")
 	u.change(`{"port": 8081}`, "HookFailed") // the same Job again, in the old one's place
 	u.change(`{"migration": null}`, "Progressing")
 
-	u.change(`{"stopped": true, "replicas": 1, "autoscaling": null, "expose": null, "security": null,
+	u.change(`{"stopped": true, "replicas": 1, "autoscaling": null, "expose": null, "security": null, "snapshotConfig": null,
 		"serviceAccount": {"name": "default", "annotations": null}}`, "Stopped")
 	for port := range 10 { // until old revisions are pruned
 		u.change(fmt.Sprintf(`{"port": %d}`, 8000+port), "Stopped")

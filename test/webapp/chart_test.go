@@ -135,7 +135,21 @@ var renderings = map[string]struct {
 		jobPod + ".containers[0].env[*].name":                         "A B C",
 		jobPod + ".containers[0].env[*].value":                        "job app job",
 		jobPod + ".containers[0]['image','args','readinessProbe']":    "nginx",
-		app + ".env[*].value":                                         "app app",
+		app + ".env[*].value":                                         "app app 80",
+	}},
+	"own port variable": {"env: [{name: PORT, value: '1'}]", map[string]string{app + ".env": `[{"name":"PORT","value":"1"}]`}},
+	"smaller needs": {"port: 8000, workingDir: /srv, healthPath: /ok, healthHost: a.example.com, service: {annotations: {a: b}}", map[string]string{
+		app + ".env": `[{"name":"PORT","value":"8000"}]`, app + ".workingDir": "/srv", "Service .metadata.annotations": `{"a":"b"}`,
+		app + ".readinessProbe.httpGet.httpHeaders": `[{"name":"Host","value":"a.example.com"}]`,
+	}},
+	"schedule": {"args: [serve], env: [{name: A, value: app}], files: [{path: /f, content: a}], schedules: [{name: nightly, cron: 0 3 * * *, command: [report], env: [{name: B}]}]", map[string]string{
+		"CronJob .metadata.name": "shop-nightly",
+		"CronJob .spec['schedule','timeZone','concurrencyPolicy','suspend']":           "0 3 * * * Etc/UTC Forbid false",
+		"CronJob .spec.jobTemplate.spec['backoffLimit','activeDeadlineSeconds']":       "0 3600",
+		"CronJob ..containers[0]['image','command','args','ports']":                    `nginx ["report"]`,
+		"CronJob ..containers[0].env[*].name":                                          "A B",
+		"CronJob ..containers[0].volumeMounts[*].mountPath":                            "/f",
+		"CronJob ..template.spec['serviceAccountName','automountServiceAccountToken']": "shop false",
 	}},
 }
 

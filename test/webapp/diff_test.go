@@ -51,7 +51,7 @@ func TestDiff(t *testing.T) {
 	if strings.Contains(out, "correct-horse") || strings.Contains(out, "/Service/") {
 		t.Errorf("the diff shows Secret data or an unchanged object:\n%s", out)
 	}
-	s.wantMatch(s.get("deployment", "{.spec.replicas} {..env[*].name}"), "^2 OLD$")
+	s.wantMatch(s.get("deployment", "{.spec.replicas} {..env[*].name}"), "^2 OLD PORT$")
 
 	s.apply(base + ", autoscaling: {maxReplicas: 5}")
 	s.awaitReady("shop")

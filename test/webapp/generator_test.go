@@ -22,7 +22,7 @@ var hostile = []string{
 // tame has something for every pattern of the schema.
 var tame = []string{
 	"", "web", "db", "cache", "a.example.com", "*.example.com", "example.com/key", "/", "/srv", "/etc/app/.env", "sub/path",
-	"metadata.name", "metadata.labels['app']", "limits.memory", "0%", "50%", "1Mi", "1",
+	"metadata.name", "metadata.labels['app']", "limits.memory", "0%", "50%", "1Mi", "1", "0 3 * * *", "@daily", "Europe/Berlin",
 }
 
 // generator makes values that the schema accepts, by drawing each part until its rules hold.

@@ -19,7 +19,7 @@ func TestKubectlHabits(t *testing.T) {
 		`^NAME +PHASE +READY-REPLICAS +AGE +DESIRED +REASON +IMAGE +URL\nshop +Running +3 +\w+ +3 +Healthy +nginx +http://a.example.com/$`)
 	selector := s.kubectl("get", "wa/shop", "--subresource=scale", "-o", "jsonpath={.status.selector}")
 	s.wantMatch(s.kubectl("get", "pods", "-l", selector, "-o", "name"), `^(pod/shop-\S+\s?){3}$`)
-	s.eventually(`(?s)Reason: +Healthy.*Events:.*Installed.*Upgraded`, "describe", "wa/shop")
+	s.eventually(`(?s)Reason: +Healthy.*Events:.*Installed.*Scaled`, "describe", "wa/shop")
 
 	if out, err := execute("", "kubectl", "-n", s.namespace, "scale", "wa/shop", "--replicas=0"); err == nil || !strings.Contains(out, "spec.replicas") {
 		t.Errorf("scaling to zero gave: %s", out)
@@ -33,7 +33,7 @@ func TestServerSideApplyMergesListsByName(t *testing.T) {
 	s.apply("env: [{name: A, value: a}], resources: {requests: {cpu: 0.5}}", "--server-side", "--field-manager=team")
 	s.apply("env: [{name: B, value: b}]", "--server-side", "--field-manager=platform")
 	s.awaitReady("shop")
-	s.wantMatch(s.get("deployment", "{..env[*].name} {..requests.cpu}"), `^A B 500m$`)
+	s.wantMatch(s.get("deployment", "{..env[*].name} {..requests.cpu}"), `^A B PORT 500m$`)
 }
 
 func TestStoppingAndAutoscaling(t *testing.T) {

@@ -20,7 +20,7 @@ var (
 )
 
 // lateRefusals are the checks that only the API server makes, on the rendered objects.
-var lateRefusals = regexp.MustCompile(`must be less than or equal to .* limit|only divisor's values|exists in both`)
+var lateRefusals = regexp.MustCompile(`must be less than or equal to .* limit|only divisor's values|exists in both|unknown time zone`)
 
 func TestGeneratedSpecs(t *testing.T) {
 	t.Parallel()

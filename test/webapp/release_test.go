@@ -123,7 +123,7 @@ func TestATooLargeReleaseLeavesTheRunningVersion(t *testing.T) {
 	s.apply("env: ["+strings.Join(env, ", ")+"]", "--server-side")
 	s.wantMatch(s.awaitReason("ReleaseTooLarge").Message, `takes \d+ bytes`)
 	s.wantMatch(s.get("wa", "{.status.phase} {.status.readyReplicas} {.status.deployedRelease.revision}"), "^Failed 1 1$")
-	s.wantMatch(s.get("deployment", "{..env}"), "^$")
+	s.wantMatch(s.get("deployment", "{..env[*].name}"), "^PORT$")
 
 	s.apply("", "--server-side")
 	s.awaitReady("shop")

@@ -2,11 +2,13 @@ package webapp
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"example.com/webapp-operator/internal/chart/crd"
+	"example.com/webapp-operator/internal/cli/refusal"
 )
 
 type props = apiextensionsv1.JSONSchemaProps
@@ -49,6 +51,9 @@ func TestEveryFieldIsDescribedAndBounded(t *testing.T) {
 			p.MaxLength != nil || p.MaxItems != nil || p.MaxProperties != nil || p.Maximum != nil
 		if !bounded {
 			t.Errorf("%s has no limit", path)
+		}
+		if p.Pattern != "" && !strings.HasPrefix(refusal.Explain(path+" in body should match '"+p.Pattern+"'"), "must be ") {
+			t.Errorf("the pattern of %s is not put into words", path)
 		}
 		if p.Default != nil && path != "spec.replicas" {
 			t.Errorf("%s has a default, which would be stored in every object", path)

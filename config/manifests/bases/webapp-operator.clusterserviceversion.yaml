@@ -25,12 +25,12 @@ spec:
   keywords: [web, helm, deployment]
   description: |
     A `WebApp` turns a container image into a Deployment and a Service, kept as an ordinary Helm release.
-    A few more lines add configuration, a database migration, autoscaling, and an Ingress or an HTTPRoute.
+    A few more lines add configuration, workers, schedules, a migration, autoscaling, and an Ingress or an HTTPRoute.
 
     - **Status says what is wrong.** `Ready` is true only when the present spec is rolled out and healthy.
       Otherwise it names the cause: a bad image, a crash loop, a failing probe, a missing Secret.
     - **Rollouts are safe.** New pods must be ready before old ones drain, and an upgrade that does not
-      become healthy is rolled back.
+      become healthy, or crashes soon after, is rolled back.
     - **Drift is repaired** as soon as it happens.
     - **Failure deletes nothing**, and a WebApp never owns your volumes.
 

@@ -39,48 +39,14 @@ labels: {{ include "webapp.labels" . }}
 {{- end -}}
 
 {{/*
-A digest of the Secrets and ConfigMaps that the pods use. Their UIDs salt it, so it cannot be used to guess a password.
-The operator tells the first UID of one that was made anew, as by a restore, so that the same data rolls no pod.
-While a required one is missing no new pod could start, so the live digest stands.
-*/}}
-{{- define "webapp.configDigest" -}}
-{{- $sources := concat (.Values.files | default list) (.Values.volumes | default list) -}}
-{{- range concat (list .Values) (.Values.sidecars | default list) (.Values.initContainers | default list) -}}
-{{- $sources = concat $sources (.envFrom | default list) -}}
-{{- range .env }}{{ with .valueFrom }}{{ $sources = append $sources . }}{{ end }}{{ end -}}
-{{- end -}}
-{{- $used := dict -}}
-{{- $required := dict -}}
-{{- range $sources -}}
-{{- $secret := or .secretKeyRef .secretRef .secret -}}
-{{- with or $secret .configMapKeyRef .configMapRef .configMap -}}
-{{- $ref := print (empty $secret | ternary "ConfigMap/" "Secret/") (or .name .secretName) -}}
-{{- $_ := set $used $ref true -}}
-{{- if not .optional }}{{ $_ := set $required $ref true }}{{ end -}}
-{{- end -}}
-{{- end -}}
-{{- $found := list -}}
-{{- range $ref, $_ := $used -}}
-{{- with lookup "v1" (dir $ref) $.Release.Namespace (base $ref) -}}
-{{- $found = append $found (list (.metadata.firstUID | default .metadata.uid) .data .binaryData) -}}
-{{- $_ := unset $required $ref -}}
-{{- end -}}
-{{- end -}}
-{{- with and $required (lookup "apps/v1" "Deployment" .Release.Namespace .Release.Name) -}}
-{{- dig "spec" "template" "metadata" "annotations" "myapp.example.com/config-digest" "" . -}}
-{{- else -}}
-{{- with $found }}{{ toJson . | sha256sum }}{{ end -}}
-{{- end -}}
-{{- end -}}
-
-{{/*
 The operator leaves an autoscaled count alone by itself, and needs a manifest that holds still.
 Plain Helm has to be given the live count: Helm 3 would reset it, and Helm 4 would refuse to.
 */}}
 {{- define "webapp.replicas" -}}
 {{- $count := ternary 0 .Values.replicas (.Values.stopped | default false) -}}
 {{- if and .Values.autoscaling (not .Values.stopped) -}}
-{{- $live := lookup "apps/v1" "Deployment" .Release.Namespace .Release.Name -}}
+{{- $live := dict "root" . "ref" (print "Deployment/" .Release.Name) -}}
+{{- include "webapp.find" $live }}{{ $live = $live.found -}}
 {{- if not (dig "metadata" "labels" "helm.sdk.operatorframework.io/chart" "" $live) -}}
 {{- $count = dig "spec" "replicas" 0 $live | default $count -}}
 {{- end -}}
@@ -89,10 +55,29 @@ Plain Helm has to be given the live count: Helm 3 would reset it, and Helm 4 wou
 {{- end -}}
 
 {{- define "webapp.migrationID" -}}
-{{- list .Release.Name .Values.image .Values.migration | toJson | sha256sum | trunc 10 -}}
+{{- concat (list .Release.Name .Values.image .Values.migration) (list .Values.migrateAt | compact) | toJson | sha256sum | trunc 10 -}}
 {{- end -}}
 
-{{/* The migrations that have succeeded, newest first, as the live Deployment remembers them. */}}
+{{/* The migrations that have succeeded, newest first. */}}
 {{- define "webapp.migrated" -}}
-{{- lookup "apps/v1" "Deployment" .Release.Namespace .Release.Name | dig "metadata" "annotations" "myapp.example.com/migrated" "" -}}
+{{- include "webapp.remembered" (list . "migrated") -}}
+{{- end -}}
+
+{{/* What the live Deployment remembers in one of our annotations. It takes a list of the root context and the annotation's name. */}}
+{{- define "webapp.remembered" -}}
+{{- $live := dict "root" (first .) "ref" (print "Deployment/" (first .).Release.Name) -}}
+{{- include "webapp.find" $live -}}
+{{- dig "metadata" "annotations" (print "myapp.example.com/" (last .)) "" $live.found -}}
+{{- end -}}
+
+{{/*
+Sets .found to the object that .ref names, such as Secret/db, or to an empty table.
+It reads each once, so that all templates see the same version of it.
+*/}}
+{{- define "webapp.find" -}}
+{{- if not (hasKey .root "Found") }}{{ $_ := set .root "Found" dict }}{{ end -}}
+{{- if not (hasKey .root.Found .ref) -}}
+{{- $_ := set .root.Found .ref (lookup (hasPrefix "Deployment/" .ref | ternary "apps/v1" "v1") (dir .ref) .root.Release.Namespace (base .ref)) -}}
+{{- end -}}
+{{- $_ := set . "found" (get .root.Found .ref) -}}
 {{- end -}}

@@ -14,15 +14,6 @@ On a first install it must have an owner: one without is what `helm uninstall` l
 {{- end }}
 {{- if not $done }}
 
-{{- $app := pick $values "image" "imagePullPolicy" "envFrom" "resources" }}
-{{- range $field, $value := pick $migration "command" "image" "resources" }}{{ $_ := set $app $field $value }}{{ end }}
-{{- $own := dict }}
-{{- range $migration.env }}{{ $_ := set $own .name . }}{{ end }}
-{{- $env := list }}
-{{- range $values.env }}{{ $env = append $env (get $own .name | default .) }}{{ $_ := unset $own .name }}{{ end }}
-{{- range $migration.env }}{{ if hasKey $own .name }}{{ $env = append $env . }}{{ end }}{{ end }}
-{{- with $env }}{{ $_ := set $app "env" . }}{{ end }}
-
 {{- if not (or $values.serviceAccount.name (lookup "v1" "ServiceAccount" .Release.Namespace .Release.Name)) }}
 {{- /* Hooks run before the chart's own account exists. Should this copy be left behind, Helm may adopt it. */}}
 {{- $hook := dict "helm.sh/hook" "pre-install,pre-upgrade" "helm.sh/hook-weight" "-1" "helm.sh/hook-delete-policy" "hook-succeeded" }}
@@ -50,10 +41,8 @@ spec:
   activeDeadlineSeconds: {{ $migration.timeoutSeconds | default 600 | int }}
   ttlSecondsAfterFinished: 604800
   template:
-    {{- include "webapp.pod" (dict "root" . "name" "webapp-migration" "annotations" dict "app" $app) | nindent 4 }}
+    {{- /* It runs before any copy of the configuration is made, and so uses the originals. */}}
+    {{- include "webapp.sidePod" (dict "root" . "values" $values "name" "webapp-migration" "annotations" dict "own" $migration) | nindent 4 }}
       restartPolicy: Never
-      {{- with ($values.scheduling.affinity).nodeAffinity }}
-      affinity: {nodeAffinity: {{ include "webapp.json" . }}}
-      {{- end }}
 {{- end }}
 {{- end }}

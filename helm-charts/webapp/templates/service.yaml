@@ -2,6 +2,9 @@ apiVersion: v1
 kind: Service
 metadata:
   {{- include "webapp.metadata" . | nindent 2 }}
+  {{- with (.Values.service).annotations }}
+  annotations: {{ include "webapp.json" . }}
+  {{- end }}
 spec:
   type: ClusterIP
   selector: {{ include "webapp.selector" . }}

@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// Previous is the value of RollbackTo that asks for the last other spec which worked.
+const Previous = "previous"
+
 // Controls is what a resource's annotations ask for.
 type Controls struct {
 	Paused        bool
@@ -17,6 +20,8 @@ type Controls struct {
 	RollbackForce bool
 	UninstallWait bool
 	RetryAt       string
+
+	RestartAt, RollbackTo, SyncAt string
 
 	Install, Upgrade, Uninstall ActionControls
 	// ProgressDeadline is zero when rollouts are not gated.
@@ -37,7 +42,7 @@ type ActionControls struct {
 // that cannot be read counts as orphan, since that loses nothing.
 func Parse(annotations map[string]string, defaults Controls) (Controls, error) {
 	c := defaults
-	c.RetryAt = annotations[RetryAt]
+	c.RetryAt, c.RestartAt, c.RollbackTo, c.SyncAt = annotations[RetryAt], annotations[RestartAt], annotations[RollbackTo], annotations[SyncAt]
 	p := parser{annotations: annotations}
 	p.boolean(Paused, &c.Paused)
 	p.boolean(Adopt, &c.Adopt)
@@ -96,5 +101,9 @@ func (p *parser) reject(name, want string) {
 
 // IsControl reports whether an annotation of a resource can change what the operator does.
 func IsControl(name string) bool {
-	return name != Inventory && name != Uninstalled && (strings.HasPrefix(name, ours) || strings.HasPrefix(name, sdk))
+	return name != Inventory && name != Uninstalled && name != SyncAt && hasOurPrefix(name)
+}
+
+func hasOurPrefix(name string) bool {
+	return strings.HasPrefix(name, ours) || strings.HasPrefix(name, sdk)
 }

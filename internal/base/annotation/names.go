@@ -14,6 +14,11 @@ const (
 	DeletionPolicy   = ours + "deletion-policy"
 	ProgressDeadline = ours + "progress-deadline"
 	RetryAt          = ours + "retry-at"
+	// RestartAt and RollbackTo are requests, which the operator removes when it has done them.
+	RestartAt  = ours + "restart-at"
+	RollbackTo = ours + "rollback-to"
+	// SyncAt is answered in status.lastSyncAt.
+	SyncAt = ours + "sync-at"
 
 	UpgradeForce    = sdk + "upgrade-force"
 	RollbackForce   = sdk + "rollback-force"
@@ -34,7 +39,17 @@ const (
 	URL       = ours + "url"
 	Stopped   = ours + "stopped"
 	ProbeHint = ours + "probe-hint"
+	// WatchSeconds is how long new pods must stay up before their revision is trusted.
+	WatchSeconds = ours + "watch-seconds"
+	// Process is the name under which status shows a further workload, or a CronJob.
+	Process = ours + "process"
 )
+
+// ScaleValues, in Chart.yaml, lists the values that say how much of a version runs, and not which.
+const ScaleValues = ours + "scale-values"
+
+// KeepWithRevision, on an object, keeps it for as long as a revision that has it is in the history.
+const KeepWithRevision = ours + "keep-with-revision"
 
 // RunOnce, on a hook, keeps it from running again under its name once it has succeeded for the release.
 const RunOnce = ours + "run-once"
@@ -51,6 +66,8 @@ const (
 	Orphaned = ours + "orphaned"
 	// Attempt, on a hook, names the attempt that created it.
 	Attempt = ours + "attempt"
+	// RestartedAt, on a pod template, is the last RestartAt.
+	RestartedAt = ours + "restarted-at"
 	// PrimaryResource and PrimaryResourceType stand in for an owner reference.
 	PrimaryResource     = "operator-sdk/primary-resource"
 	PrimaryResourceType = "operator-sdk/primary-resource-type"
@@ -60,6 +77,9 @@ const (
 	// OwnerLabel, on a release record, is the resource's UID. The helm CLI carries
 	// labels over to the revisions it makes, but drops owner references.
 	OwnerLabel = ours + "owner-uid"
+
+	// CrashedLabel, on a pod that is kept for its log, is the name of its release.
+	CrashedLabel = ours + "crashed"
 
 	// Finalizer holds a resource until its release is uninstalled.
 	Finalizer = sdk + "uninstall-release"

@@ -127,7 +127,28 @@ func Shorten(message string) string {
 	return strings.ToValidUTF8(message[:half]+" ... "+message[len(message)-half:], "")
 }
 
-var logHint = regexp.MustCompile(`\. See: kubectl logs -n \S+ [a-z0-9/.-]*[a-z0-9]( -c \S+ --previous)?`)
+var logHint = regexp.MustCompile(`\. See: kubectl logs -n (\S+) (job/)?([a-z0-9.-]*[a-z0-9])(?: -c ([a-z0-9-]+)( --previous)?)?`)
+
+// Log is the one that a message points to.
+type Log struct {
+	// Kind is Job or Pod.
+	Kind, Namespace, Name string
+	// Container may be empty, and Previous is whether it is the log of that container's last run.
+	Container string
+	Previous  bool
+}
+
+// LogIn returns the log that a message points to, if it does.
+func LogIn(message string) (log Log, found bool) {
+	match := logHint.FindStringSubmatch(message)
+	if match == nil {
+		return log, false
+	}
+	if log = (Log{Kind: "Pod", Namespace: match[1], Name: match[3], Container: match[4], Previous: match[5] != ""}); match[2] != "" {
+		log.Kind = "Job"
+	}
+	return log, true
+}
 
 // WithoutLogHint takes out of a message the command that shows a log, for when the pod is gone.
 func WithoutLogHint(message string) string { return logHint.ReplaceAllString(message, "") }

@@ -24,17 +24,21 @@ const (
 
 // Condition types. The last four are the SDK's.
 const (
-	ConditionReady          = "Ready"
-	ConditionAvailable      = "Available"
-	ConditionReconciling    = "Reconciling"
-	ConditionStalled        = "Stalled"
-	ConditionPaused         = "Paused"
-	ConditionDrifted        = "Drifted"
-	ConditionContested      = "Contested"
-	ConditionInitialized    = "Initialized"
-	ConditionDeployed       = "Deployed"
-	ConditionReleaseFailed  = "ReleaseFailed"
-	ConditionIrreconcilable = "Irreconcilable"
+	ConditionReady             = "Ready"
+	ConditionAvailable         = "Available"
+	ConditionReconciling       = "Reconciling"
+	ConditionStalled           = "Stalled"
+	ConditionPaused            = "Paused"
+	ConditionDrifted           = "Drifted"
+	ConditionContested         = "Contested"
+	ConditionRouted            = "Routed"
+	ConditionModified          = "Modified"
+	ConditionScheduleFailed    = "ScheduleFailed"
+	ConditionUnknownAnnotation = "UnknownAnnotation"
+	ConditionInitialized       = "Initialized"
+	ConditionDeployed          = "Deployed"
+	ConditionReleaseFailed     = "ReleaseFailed"
+	ConditionIrreconcilable    = "Irreconcilable"
 )
 
 // Reasons of the Deployed condition.
@@ -53,6 +57,7 @@ const (
 // ownConditions are those that Derive decides. Contested is not among them, since a second operator writes it too.
 var ownConditions = []string{
 	ConditionReady, ConditionAvailable, ConditionReconciling, ConditionStalled, ConditionPaused, ConditionDrifted,
+	ConditionRouted, ConditionModified, ConditionScheduleFailed, ConditionUnknownAnnotation,
 	ConditionInitialized, ConditionDeployed, ConditionReleaseFailed, ConditionIrreconcilable,
 }
 
@@ -63,12 +68,13 @@ type Status struct {
 	Workload           `json:",inline"`
 	DeployedRelease    *Release `json:"deployedRelease,omitempty"`
 	// LastHealthyRevision is where a bad rollout returns to.
-	LastHealthyRevision int                `json:"lastHealthyRevision,omitempty"`
+	LastHealthyRevision int `json:"lastHealthyRevision,omitempty"`
+	Details             `json:",inline"`
 	Conditions          []metav1.Condition `json:"conditions"`
 }
 
 // OptionalFields are those of Status that are left out when empty.
-var OptionalFields = []string{"selector", "url", "deployedRelease", "lastHealthyRevision"}
+var OptionalFields = []string{"selector", "url", "deployedRelease", "lastHealthyRevision", "image", "workers", "schedules", "history", "lastSyncAt"}
 
 // Workload describes the chart's primary workload.
 type Workload struct {
@@ -95,9 +101,14 @@ type Facts struct {
 	Available bool
 	Paused    bool
 	Workload  Workload
+	Details   Details
 
-	// Drifted names what differs from the manifest, and will stay so.
-	Drifted string
+	// Drifted names what differs from the manifest and will stay so, and Modified what was added to a pod template.
+	Drifted, Modified string
+	// Routing is nil if the release has no route.
+	Routing *Routing
+	// UnknownAnnotations names those that look like controls.
+	UnknownAnnotations string
 
 	Release *Release
 	// ManifestTooLarge is whether Release lacks its manifest because the resource could not hold it.
@@ -116,14 +127,14 @@ type Facts struct {
 func Derive(facts Facts, previous Status) Status {
 	status := Status{
 		ObservedGeneration: facts.Generation, Phase: Pending, Workload: facts.Workload,
-		DeployedRelease: facts.Release, LastHealthyRevision: facts.LastHealthyRevision,
+		DeployedRelease: facts.Release, LastHealthyRevision: facts.LastHealthyRevision, Details: facts.Details,
 	}
 	if facts.Problem == nil {
 		status.Phase = Running
 	} else if facts.Problem.Stalled {
 		status.Phase = Failed
 	}
-	for _, c := range slices.Concat(healthConditions(facts), releaseConditions(facts)) {
+	for _, c := range slices.Concat(healthConditions(facts), sideConditions(facts), releaseConditions(facts)) {
 		c.ObservedGeneration = facts.Generation
 		c.LastTransitionTime = metav1.NewTime(facts.Now).Rfc3339Copy()
 		if old := meta.FindStatusCondition(previous.Conditions, c.Type); old != nil && old.Status == c.Status && !old.LastTransitionTime.IsZero() {
@@ -165,8 +176,23 @@ func healthConditions(facts Facts) []metav1.Condition {
 	if facts.Paused {
 		conditions = append(conditions, condition(ConditionPaused, true, Paused, "The release and its children are left as they are"))
 	}
-	if facts.Drifted != "" {
-		conditions = append(conditions, condition(ConditionDrifted, true, "CannotRestore", facts.Drifted))
+	return conditions
+}
+
+// sideConditions returns those that tell of trouble which does not affect Ready.
+func sideConditions(facts Facts) (conditions []metav1.Condition) {
+	if r := facts.Routing; r != nil {
+		conditions = append(conditions, metav1.Condition{Type: ConditionRouted, Status: r.Status, Reason: r.Reason, Message: r.Message})
+	}
+	for _, c := range []metav1.Condition{
+		condition(ConditionDrifted, true, "CannotRestore", facts.Drifted),
+		condition(ConditionModified, true, "AddedByHand", facts.Modified),
+		condition(ConditionScheduleFailed, true, "RunFailed", failedRuns(facts.Details.Schedules)),
+		condition(ConditionUnknownAnnotation, true, "NoEffect", facts.UnknownAnnotations),
+	} {
+		if c.Message != "" {
+			conditions = append(conditions, c)
+		}
 	}
 	return conditions
 }
@@ -197,7 +223,7 @@ func releaseConditions(facts Facts) []metav1.Condition {
 
 // MayQuote reports whether a condition is one of ours whose message can hold text from the cluster.
 func MayQuote(c metav1.Condition) bool {
-	isPlain := c.Reason == string(Healthy) || slices.Contains([]string{ConditionAvailable, ConditionPaused, ConditionInitialized, ConditionDeployed}, c.Type)
+	isPlain := c.Reason == string(Healthy) || c.Reason == RouteAccepted || slices.Contains([]string{ConditionAvailable, ConditionPaused, ConditionInitialized, ConditionDeployed}, c.Type)
 	return !isPlain && slices.Contains(ownConditions, c.Type)
 }
 

@@ -92,8 +92,58 @@ func statusSchema(manifest bool) props {
 		"url":                 text("Where the application is reached from outside the cluster."),
 		"deployedRelease":     release,
 		"lastHealthyRevision": integer("int64", "The revision that a failed rollout goes back to."),
+		"image":               text("The image of the version that serves. A rollout changes it once no old pod is left."),
+		"workers":             workersSchema(),
+		"schedules":           schedulesSchema(),
+		"history":             historySchema(),
+		"lastSyncAt":          text("The last value of the annotation `myapp.example.com/sync-at` that this status answers."),
 		"conditions":          conditionsSchema(),
 	}}
+}
+
+func workersSchema() props {
+	return listOf("The workloads beside the primary one.", "One worker.", properties{
+		"name":            text("The worker's name."),
+		"replicas":        integer("int32", "How many of its pods exist."),
+		"readyReplicas":   integer("int32", "How many are ready."),
+		"updatedReplicas": integer("int32", "How many are of the newest version."),
+	})
+}
+
+func schedulesSchema() props {
+	return listOf("The commands that run on a schedule.", "One schedule.", properties{
+		"name":            text("The schedule's name."),
+		"suspended":       {Type: "boolean", Description: "Whether it starts no runs."},
+		"lastSuccessTime": instant("When a run last succeeded, one that was started by hand included."),
+		"lastRun": {Type: "object", Description: "The last scheduled run that has ended.", Properties: properties{
+			"job":     text("The name of its Job."),
+			"time":    instant("When it was due."),
+			"outcome": text("Succeeded or Failed."),
+			"reason":  text("Why it failed."),
+		}},
+	})
+}
+
+func historySchema() props {
+	return listOf("The recent deploys, newest first. Scaling is none.", "One deploy.", properties{
+		"revision":  integer("int64", "The revision that first had this version."),
+		"time":      instant("When it began."),
+		"image":     text("The image of its primary workload."),
+		"cause":     text("What called for it."),
+		"outcome":   text("InProgress, Succeeded, Failed, RolledBack, Stopped or Replaced."),
+		"reason":    text("Why it failed."),
+		"readyTime": instant("When it became healthy."),
+	})
+}
+
+func listOf(description, itemDescription string, fields properties) props {
+	return props{Type: "array", Description: description, Items: &apiextensionsv1.JSONSchemaPropsOrArray{
+		Schema: &props{Type: "object", Description: itemDescription, Properties: fields},
+	}}
+}
+
+func instant(description string) props {
+	return props{Type: "string", Format: "date-time", Description: description}
 }
 
 // The SDK's operator writes conditions with no reason, so only type and status are required.
@@ -108,7 +158,7 @@ func conditionsSchema() props {
 				"status":             text("True, False or Unknown."),
 				"reason":             text("The cause, in one word for programs."),
 				"message":            text("The cause, for people."),
-				"lastTransitionTime": {Type: "string", Format: "date-time", Description: "When the status last changed."},
+				"lastTransitionTime": instant("When the status last changed."),
 				"observedGeneration": integer("int64", "The generation of the spec that this condition describes."),
 			},
 		}},

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
@@ -147,6 +148,11 @@ func TestOverrides(t *testing.T) {
 		}
 		if got, _ := chart.EncodeValues(values); string(got) != c.want {
 			t.Errorf("%s over %s is %s, want %s", c.overrides, c.spec, got, c.want)
+		}
+		// A rollback writes values back into the spec, and no override may get there with them.
+		spec, _ := resource.Object["spec"].(map[string]any)
+		if diff := cmp.Diff(spec, file.Watches[0].Spec(values, spec), cmpopts.EquateEmpty()); diff != "" {
+			t.Errorf("%s is not taken out of %s again:\n%s", c.overrides, c.spec, diff)
 		}
 	}
 }

@@ -32,6 +32,29 @@ func (w *Watch) Values(resource *unstructured.Unstructured) (map[string]any, err
 	return values, nil
 }
 
+// Spec undoes Values: where an override has set one of the values, it gets what the present spec has there.
+func (w *Watch) Spec(values, present map[string]any) map[string]any {
+	spec := chart.CopyValues(values)
+	removeOverlay(spec, w.overrideValues, present)
+	return spec
+}
+
+func removeOverlay(values, top, base map[string]any) {
+	for key, override := range top {
+		original, wasSet := base[key]
+		inner, isTable := values[key].(map[string]any)
+		if table, isDeeper := override.(map[string]any); isDeeper && isTable {
+			originals, _ := original.(map[string]any)
+			if removeOverlay(inner, table, originals); len(inner) > 0 || wasSet {
+				continue
+			}
+		}
+		if delete(values, key); wasSet {
+			values[key] = original
+		}
+	}
+}
+
 func overlay(base, top map[string]any) {
 	for key, value := range top {
 		baseTable, baseIsTable := base[key].(map[string]any)

@@ -4,6 +4,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,6 +43,28 @@ type Object struct {
 func (o Object) String() string {
 	escaped := strconv.Quote(strings.TrimSpace(o.GetKind() + " " + o.GetName())) // Neither has been validated.
 	return o.File + ": " + escaped[1:len(escaped)-1]
+}
+
+// Prepare makes an object what a user would apply, also if it came from `kubectl get`.
+func (o Object) Prepare(namespaceFlag, defaultNamespace string) error {
+	metadata, _ := o.Object["metadata"].(map[string]any)
+	for _, field := range []string{"name", "namespace"} {
+		if _, isText := metadata[field].(string); !isText && metadata[field] != nil {
+			return fmt.Errorf("metadata.%s: %v is not a string: put it in quotes", field, metadata[field])
+		}
+	}
+	if o.GetName() == "" {
+		return errors.New("metadata.name: Required value")
+	}
+	if own := o.GetNamespace(); own != "" && namespaceFlag != "" && own != namespaceFlag {
+		return fmt.Errorf("metadata.namespace: %q differs from --namespace %q", own, namespaceFlag)
+	}
+	o.SetNamespace(cmp.Or(o.GetNamespace(), namespaceFlag, defaultNamespace))
+	for _, field := range []string{"uid", "resourceVersion", "managedFields"} {
+		delete(metadata, field)
+	}
+	delete(o.Object, "status")
+	return nil
 }
 
 // Read returns the objects of files and folders, in order. The path "-" stands for stdin.

@@ -31,6 +31,8 @@ type Tracker struct {
 	Client dynamic.Interface
 	// Versions mirrors the resource versions of looked-up kinds.
 	Versions *mirror.Set
+	// Afresh reads every target, since a mirror may be a moment behind.
+	Afresh bool
 }
 
 // Memo is one resource's latest read of each target.
@@ -55,13 +57,13 @@ func (t Tracker) Check(ctx context.Context, owner manifest.Owner, reads []Read, 
 		if stream == nil {
 			verdict.Unwatched = true
 			known = known && !poll
-		} else if versions = mirroredVersions(stream, read.Target); versions == read.Versions && (known || owner.Account == "") {
+		} else if versions = mirroredVersions(stream, read.Target); versions == read.Versions && (known || owner.Account == "") && !t.Afresh {
 			// The mirror has the operator's rights, so an account has to have read the target once itself.
 			continue
 		} else {
 			known = known && latest.Versions == versions
 		}
-		if !known {
+		if !known || t.Afresh {
 			var err error
 			if latest, err = t.reread(ctx, owner, read.Target); err != nil {
 				return verdict, err

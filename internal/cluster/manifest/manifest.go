@@ -17,15 +17,18 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 
+	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/digest"
 )
 
 // HookAnnotation makes an object, or the items of a List, a hook.
 const HookAnnotation = "helm.sh/hook"
 
+const policyAnnotation = "helm.sh/resource-policy"
+
 // hasKeepPolicy reads the annotation as Helm does. Helm's own constants are in a package that would link kubectl into every process that renders.
 func hasKeepPolicy(annotations map[string]string) bool {
-	return strings.EqualFold(strings.TrimSpace(annotations["helm.sh/resource-policy"]), "keep")
+	return strings.EqualFold(strings.TrimSpace(annotations[policyAnnotation]), "keep")
 }
 
 // Ref names an object in the cluster.
@@ -62,6 +65,8 @@ type Object struct {
 	// Keep is whether it is to outlive the release, as helm.sh/resource-policy asks and as most hooks do.
 	Keep bool
 	Hook bool
+	// Retained is whether it is to stay for as long as a revision that has it is in the history.
+	Retained bool
 	// PodTemplate is a digest of spec.template, if there is one.
 	PodTemplate string
 }
@@ -129,6 +134,7 @@ func (p *parser) add(data []byte, obj Object) error {
 	}
 	_, isHook := h.Metadata.Annotations[HookAnnotation]
 	obj.Hook, obj.Keep = obj.Hook || isHook, obj.Keep || hasKeepPolicy(h.Metadata.Annotations)
+	obj.Retained = h.Metadata.Annotations[annotation.KeepWithRevision] == "true"
 	switch {
 	case strings.HasSuffix(h.Kind, "List") && h.Items != nil:
 		return p.addItems(h.Items, obj)

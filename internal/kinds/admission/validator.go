@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"reflect"
+	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -14,6 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/slip"
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart/sandbox"
 	"example.com/webapp-operator/internal/chart/watches"
@@ -54,8 +57,12 @@ func (v Validator) Handle(ctx context.Context, req admission.Request) admission.
 		return admission.Errored(http.StatusBadRequest, err)
 	}
 	isUpdate := req.Operation == admissionv1.Update && old.UnmarshalJSON(req.OldObject.Raw) == nil
-	if resource.GetDeletionTimestamp() != nil || isUpdate && reflect.DeepEqual(old.Object["spec"], resource.Object["spec"]) {
+	if resource.GetDeletionTimestamp() != nil {
 		return admission.Allowed("")
+	}
+	if isUpdate && reflect.DeepEqual(old.Object["spec"], resource.Object["spec"]) {
+		known := annotation.Unknown(old.GetAnnotations())
+		return admission.Allowed("").WithWarnings(slices.DeleteFunc(annotation.Unknown(resource.GetAnnotations()), func(text string) bool { return slices.Contains(known, text) })...)
 	}
 	// Another shard may serve it with another chart.
 	if !watch.Selector.Matches(labels.Set(resource.GetLabels())) {
@@ -68,7 +75,7 @@ func (v Validator) Handle(ctx context.Context, req admission.Request) admission.
 		revision, _, _ := unstructured.NestedInt64(old.Object, "status", "deployedRelease", "revision")
 		previewer.Latest = max(int(revision), 1)
 	}
-	return judge(ctx, previewer, resolved, watch.CRDs)
+	return judge(ctx, previewer, resolved, watch.CRDs).WithWarnings(slip.Find(&resource)...)
 }
 
 func judge(ctx context.Context, previewer release.Previewer, resolved release.Desired, crds watches.CRDPolicy) admission.Response {

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"bytes"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -66,6 +67,8 @@ func TestHandle(t *testing.T) {
 	}{
 		"a render past a limit":      {object: resource(looks+"{{ repeat 1000000000 `a` }}", "", ""), refusal: "RenderLimitExceeded: Rendering the chart with these values exceeded the memory limit"},
 		"a good spec":                {object: resource("", "", "")},
+		"a slip":                     {object: runtime.RawExtension{Raw: bytes.Replace(resource("", "", "").Raw, []byte(`"spec":{`), []byte(`"spec":{"image":"shop:",`), 1)}, warning: "empty tag"},
+		"a misspelt control":         {object: resource("", `,"annotations":{"myapp.example.com/pause":"true"}`, ""), old: resource("", "", ""), warning: "did you mean"},
 		"a bad one":                  {object: resource(refuses, "", ""), refusal: "no good"},
 		"an object rendered twice":   {object: resource(twice, "", ""), refusal: "rendered twice"},
 		"a change of metadata":       {object: resource(refuses, `,"labels":{"a":"b"}`, ""), old: resource(refuses, "", "")},

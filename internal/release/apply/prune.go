@@ -15,6 +15,7 @@ import (
 
 // Obsolete returns what the applied revisions have and the target has not, neither as an object nor as a hook.
 // What holds data is among them only if an upgrade drops it from a revision that was deployed: no failure costs data.
+// What is retained never is, since it goes with its records.
 func (a *Applier) Obsolete() []manifest.Object {
 	var obsolete []manifest.Object
 	seen := manifest.SetOf(a.Target.Objects, a.Target.HookObjects())
@@ -25,7 +26,7 @@ func (a *Applier) Obsolete() []manifest.Object {
 			}
 			seen[obj.ID()] = obj
 			holdsData := obj.Is("", "PersistentVolumeClaim") || obj.Is("apiextensions.k8s.io", "CustomResourceDefinition")
-			if !holdsData || !a.IsRollback && revision == a.Deployed {
+			if !obj.Retained && (!holdsData || !a.IsRollback && revision == a.Deployed) {
 				obsolete = append(obsolete, obj)
 			}
 		}

@@ -5,7 +5,8 @@ package health
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
+	"strconv"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -25,6 +26,9 @@ type Child struct {
 	Problem *status.Problem
 	// Workload is nil unless it is a Deployment, a StatefulSet or a DaemonSet.
 	Workload *Workload
+	// Route is nil unless it is an Ingress or an HTTPRoute, and Schedule unless it is a CronJob that status is to show.
+	Route    *Route
+	Schedule *Schedule
 }
 
 // Workload is an object that keeps pods running.
@@ -34,9 +38,15 @@ type Workload struct {
 	// Pods is nil until the workload's controller has seen its present spec and tried to make pods.
 	Pods      *PodQuery
 	Serving   bool
-	Primary   bool
 	Stopped   bool
 	ProbeHint string
+	// Process is its name in status.workers, if it has one.
+	Process string
+	// Watch is how long new pods must stay up before they are trusted. It is nil unless the chart asks for that.
+	Watch *time.Duration
+	// Progressed is when a Deployment's rollout last moved, and RolledOut whether every pod is of the present template.
+	Progressed time.Time
+	RolledOut  bool
 	// Rejection is why a Deployment says that it cannot create pods. It may be about an earlier template.
 	Rejection string
 	// GaveUp is whether a Deployment is past its own progress deadline.
@@ -58,9 +68,10 @@ func Assess(ref manifest.Ref, live *mirror.Object, bindsLate func(class string) 
 	case result.Status != kstatus.CurrentStatus:
 		child.Problem = status.Waiting(status.Progressing, "%s: %s", ref, result.Message)
 	}
-	if ref.GVK().Group == appsv1.GroupName && slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, ref.Kind) {
+	if ref.IsWorkload() {
 		child.addWorkload(ref, live)
 	}
+	child.Route, child.Schedule = routeOf(ref, live), scheduleOf(ref, live)
 	return child
 }
 
@@ -97,22 +108,29 @@ func (c *Child) addWorkload(ref manifest.Ref, live *mirror.Object) {
 			Selector:        selector.String(),
 			URL:             live.Annotations[annotation.URL],
 		},
-		Primary:   live.Annotations[annotation.Primary] == "true",
 		Stopped:   live.Annotations[annotation.Stopped] == "true",
 		ProbeHint: live.Annotations[annotation.ProbeHint],
+		Process:   live.Annotations[annotation.Process],
+	}
+	if seconds, err := strconv.ParseUint(live.Annotations[annotation.WatchSeconds], 10, 31); err == nil {
+		w.Watch = new(time.Duration(seconds) * time.Second)
 	}
 	w.Serving = w.Status.ReadyReplicas > 0
 	c.Workload = w
-	if c.Problem == nil || counts.ObservedGeneration != live.Generation {
+	if counts.ObservedGeneration != live.Generation {
 		return
 	}
-	if c.Problem.Stalled {
+	w.RolledOut = w.Status.UpdatedReplicas == w.Status.Replicas
+	if c.Problem != nil && c.Problem.Stalled {
 		// The resource's own deadline decides when slow becomes failed.
 		w.GaveUp, c.Problem = true, status.Waiting(status.Progressing, "%s", c.Problem.Message)
 	}
 	for _, condition := range counts.Conditions {
 		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
 			w.Rejection = condition.Message
+		}
+		if condition.Type == appsv1.DeploymentProgressing && condition.Status == corev1.ConditionTrue {
+			w.Progressed = condition.LastUpdateTime.Time
 		}
 	}
 	if w.Status.Replicas > 0 || w.Rejection != "" {
@@ -131,41 +149,6 @@ func newestPods(ref manifest.Ref, live *mirror.Object, selector labels.Selector,
 		query.Labels = labels.Set{"pod-template-generation": live.Annotations[appsv1.DeprecatedTemplateGeneration]}
 	}
 	return query
-}
-
-// Summary is the health of a whole release.
-type Summary struct {
-	// Problem is that of the child that is worst off.
-	Problem *status.Problem
-	// Primary is the workload that the chart marks, or else the one named after the release, or else the first.
-	Primary Workload
-	Serving bool
-	GaveUp  bool
-}
-
-// Summarise sums up the children of a release.
-func Summarise(releaseName string, children []Child) Summary {
-	var summary Summary
-	best := 0
-	for _, child := range children {
-		summary.Problem = Worse(summary.Problem, child.Problem)
-		w := child.Workload
-		if w == nil {
-			continue
-		}
-		summary.GaveUp = summary.GaveUp || w.GaveUp
-		claim := 1
-		if w.Primary {
-			claim = 3
-		} else if w.Ref.Name == releaseName {
-			claim = 2
-		}
-		if claim > best {
-			best, summary.Primary = claim, *w
-		}
-	}
-	summary.Serving = summary.Primary.Serving || best == 0 && summary.Problem == nil
-	return summary
 }
 
 // Worse returns the problem that says more, and of two equal ones the first.
@@ -195,7 +178,7 @@ func Overdue(problem *status.Problem) *status.Problem {
 	switch problem.Reason {
 	case status.Progressing:
 		return status.Failing(status.ProgressDeadlineExceeded, "%s", problem.Message)
-	case status.ProbeFailing, status.Unschedulable:
+	case status.ProbeFailing, status.Unschedulable, status.ConfigMissing:
 		return status.Failing(problem.Reason, "%s", problem.Message)
 	}
 	return problem

@@ -3,6 +3,7 @@ package health
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +28,8 @@ type Examination struct {
 	ProbeHint       string
 	// Lacks says what a Secret or ConfigMap that a volume needs is missing, or "".
 	Lacks func(namespace string, need Need) string
+	// ProbeReport returns the kubelet's last word on a pod's failing probe, or "". It is asked of one pod at most.
+	ProbeReport func(*corev1.Pod) string
 
 	// Again is set to when time alone may change the verdict.
 	Again time.Time
@@ -86,11 +89,14 @@ func (e *Examination) container(pod *corev1.Pod, c corev1.ContainerStatus) *stat
 	lastExit := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated)
 	backingOff := c.State.Waiting != nil && c.State.Waiting.Reason == "CrashLoopBackOff"
 	if lastExit != nil && (backingOff || c.RestartCount > 0 && (c.State.Terminated != nil || e.WasCrashLooping)) {
+		if lastExit.Reason == startError {
+			return status.Failing(status.CrashLooping, "Container %s cannot be started: %s", c.Name, DescribeExit(lastExit)) // It has no log.
+		}
 		return status.Failing(status.CrashLooping, "Container %s keeps stopping, last with %s. See: kubectl logs -n %s %s -c %s --previous",
 			c.Name, DescribeExit(lastExit), pod.Namespace, pod.Name, c.Name)
 	}
 	if c.State.Running != nil {
-		return e.probe(specOf(pod, c.Name), c)
+		return e.probe(pod, c)
 	}
 	return nil
 }
@@ -103,9 +109,17 @@ func pullError(message string) string {
 	return message
 }
 
+const startError = "StartError"
+
+// startFault is the part of a runtime's long message that says why a program did not start. The rest may quote a variable's value.
+var startFault = regexp.MustCompile(`(exec:? ["/]|chdir to cwd |error mounting ).*`)
+
 // DescribeExit says how a container ended.
 func DescribeExit(exit *corev1.ContainerStateTerminated) string {
-	if exit.Reason == "OOMKilled" || exit.Reason == "StartError" {
+	if fault := startFault.FindString(exit.Message); exit.Reason == startError && fault != "" {
+		return fmt.Sprintf("exit code %d (%s: %s)", exit.ExitCode, exit.Reason, strings.TrimSuffix(fault, ": unknown"))
+	}
+	if exit.Reason == "OOMKilled" || exit.Reason == startError {
 		return fmt.Sprintf("exit code %d (%s)", exit.ExitCode, exit.Reason)
 	}
 	return fmt.Sprintf("exit code %d", exit.ExitCode)
@@ -120,7 +134,8 @@ func specOf(pod *corev1.Pod, name string) corev1.Container {
 	return corev1.Container{}
 }
 
-func (e *Examination) probe(spec corev1.Container, c corev1.ContainerStatus) *status.Problem {
+func (e *Examination) probe(pod *corev1.Pod, c corev1.ContainerStatus) *status.Problem {
+	spec := specOf(pod, c.Name)
 	probe := spec.ReadinessProbe
 	if spec.StartupProbe != nil && (c.Started == nil || !*c.Started) {
 		probe = spec.StartupProbe
@@ -128,8 +143,28 @@ func (e *Examination) probe(spec corev1.Container, c corev1.ContainerStatus) *st
 	if probe == nil || !e.after(c.State.Running.StartedAt.Add(time.Duration(probe.InitialDelaySeconds)*time.Second+probeGrace)) {
 		return nil
 	}
-	message := fmt.Sprintf("Container %s runs, but %s. %s", c.Name, describeProbe(spec, probe), e.ProbeHint)
-	return status.Waiting(status.ProbeFailing, "%s", strings.TrimSpace(message))
+	failure := describeProbe(spec, probe)
+	if report := e.ProbeReport; report != nil {
+		e.ProbeReport, failure = nil, failure+probeResult(report(pod))
+	}
+	return status.Waiting(status.ProbeFailing, "%s", strings.TrimSpace(fmt.Sprintf("Container %s runs, but %s. %s", c.Name, failure, e.ProbeHint)))
+}
+
+var probeStatus = regexp.MustCompile(`HTTP probe failed with statuscode: (\d{3})`)
+
+// probeResult picks from the kubelet's report what happened. The report itself may hold a command's output, or a page.
+func probeResult(report string) string {
+	switch code := probeStatus.FindStringSubmatch(report); {
+	case code != nil && code[1] == "400":
+		return ": the status is 400, as from a server that does not know the Host header, which is the pod's address unless it is set"
+	case code != nil:
+		return ": the status is " + code[1]
+	case strings.Contains(report, "connection refused"):
+		return ": the connection is refused"
+	case strings.Contains(report, "deadline exceeded") || strings.Contains(report, "timeout") || strings.Contains(report, "timed out"):
+		return ": it times out"
+	}
+	return ""
 }
 
 func describeProbe(spec corev1.Container, probe *corev1.Probe) string {
@@ -171,4 +206,11 @@ func IsWorking(pods []corev1.Pod) bool {
 		}
 	}
 	return false
+}
+
+// MayHaveLog reports whether a pod's program got to start, as far as that is known.
+func MayHaveLog(pod corev1.Pod) bool {
+	return !slices.ContainsFunc(containerStatuses(&pod), func(c corev1.ContainerStatus) bool {
+		return c.State.Terminated != nil && c.State.Terminated.Reason == startError
+	})
 }

@@ -37,6 +37,10 @@ func TestDiagnose(t *testing.T) {
 		{status: container(crashed + running), looping: true, want: "CrashLooping"},
 		{status: container(crashed + running), age: time.Hour, want: "ProbeFailing"},
 		{status: container("state: {terminated: {exitCode: 1}}")},
+		{
+			status: container(`restartCount: 1, state: {terminated: {exitCode: 128, reason: StartError, message: 'runc: exec: "a b": executable file not found: unknown'}}`),
+			want:   `CrashLooping: Container app cannot be started: exit code 128 (StartError: exec: "a b": executable file not found)`,
+		},
 		{status: container(running), age: time.Second},
 		{status: container(running), age: time.Minute, want: "ProbeFailing: Container app runs, but GET /up on port 8080 does not succeed. Set healthPath."},
 		{status: container(`state: {waiting: {reason: CreateContainerConfigError, message: secret "db" not found}}`), want: `ConfigMissing: Container app cannot start: secret "db"`},
@@ -68,8 +72,8 @@ func TestDiagnose(t *testing.T) {
 }
 
 func TestSummarise(t *testing.T) {
-	workload := func(name string, primary bool, problem *status.Problem) Child {
-		return Child{Problem: problem, Workload: &Workload{Ref: manifest.Ref{Name: name}, Primary: primary}}
+	workload := func(name string, problem *status.Problem) Child {
+		return Child{Problem: problem, Workload: &Workload{Ref: manifest.Ref{Name: name}, Serving: problem == nil}}
 	}
 	slow, broken := status.Waiting(status.Progressing, ""), status.Failing(status.CrashLooping, "")
 	for _, c := range []struct {
@@ -79,11 +83,11 @@ func TestSummarise(t *testing.T) {
 		serving  bool
 	}{
 		{children: []Child{{}}, serving: true},
-		{children: []Child{workload("a", false, slow), workload("b", false, broken)}, primary: "a", problem: broken},
-		{children: []Child{workload("a", false, nil), workload("release", false, slow)}, primary: "release", problem: slow},
-		{children: []Child{workload("release", false, nil), workload("b", true, nil)}, primary: "b"},
+		{children: []Child{workload("a", slow), workload("b", broken)}, primary: "a", problem: broken},
+		{children: []Child{workload("a", nil), workload("b", slow)}, primary: "b", problem: slow},
+		{children: []Child{workload("a", nil), workload("b", slow)}, primary: "a", problem: slow, serving: true},
 	} {
-		if got := Summarise("release", c.children); got.Primary.Ref.Name != c.primary || got.Problem != c.problem || got.Serving != c.serving {
+		if got := Summarise(manifest.Ref{Name: c.primary}, c.children); got.Primary.Ref.Name != c.primary || got.Problem != c.problem || got.Serving != c.serving {
 			t.Errorf("got %+v, want %+v", got, c)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
@@ -109,7 +108,7 @@ func (r *Runner) failure(ctx context.Context, hook record.Hook, ref manifest.Ref
 	pods, known := r.podsOf(ctx, ref, live)
 	message := fmt.Sprintf("Hook %s %s%s", ref, how, exitOf(pods))
 	copied := hook.Log.OnFailure && r.copyLogs(ctx, ref, pods)
-	if !hook.Delete.OnFailure && (len(pods) > 0 || !known) {
+	if !hook.Delete.OnFailure && (slices.ContainsFunc(pods, health.MayHaveLog) || !known) {
 		message += ". See: " + LogsCommand(ref)
 	} else if copied {
 		message += ". Its output is in the operator's log"
@@ -123,20 +122,6 @@ func LogsCommand(ref manifest.Ref) string {
 		return fmt.Sprintf("kubectl logs -n %s job/%s", ref.Namespace, ref.Name)
 	}
 	return fmt.Sprintf("kubectl logs -n %s %s", ref.Namespace, ref.Name)
-}
-
-var failedHookLog = regexp.MustCompile(`^Hook (Job|Pod) (\S+) .*\. See: kubectl logs -n (\S+) `)
-
-// LogSubject returns the hook whose log the message of a failure points to.
-func LogSubject(message string) (ref manifest.Ref, found bool) {
-	match := failedHookLog.FindStringSubmatch(message)
-	if match == nil {
-		return ref, false
-	}
-	if ref = (manifest.Ref{APIVersion: "v1", Kind: match[1], Name: match[2], Namespace: match[3]}); ref.Kind == "Job" {
-		ref.APIVersion = batchv1.SchemeGroupVersion.String()
-	}
-	return ref, true
 }
 
 // podsOf returns a hook's pods. They only add detail, so it is no error if they cannot be read.

@@ -52,7 +52,7 @@ func TestHandlingOfAnObjectThatIsInTheWay(t *testing.T) {
 func TestAPointerToALogCanBeFoundAndTakenOut(t *testing.T) {
 	for _, ref := range []manifest.Ref{{APIVersion: "batch/v1", Kind: "Job", Namespace: "ns", Name: "a.b"}, {APIVersion: "v1", Kind: "Pod", Namespace: "ns", Name: "a"}} {
 		message := "Hook " + ref.String() + " failed. See: " + LogsCommand(ref) + ". Try again"
-		if got, _ := LogSubject(message); got != ref {
+		if got, _ := status.LogIn(message); got != (status.Log{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}) {
 			t.Errorf("%q points to %v", message, got)
 		}
 		if got, want := status.WithoutLogHint(message), "Hook "+ref.String()+" failed. Try again"; got != want {

@@ -61,6 +61,19 @@ func (b *Body) Copy() *Body {
 	return &Body{release: &release, copied: b.copied}
 }
 
+// Rescaled returns the body of the same revision with other values, and the manifest that goes with them.
+func (b *Body) Rescaled(values map[string]any, manifest string, lookedUp *redact.Secrets) *Body {
+	secrets := &redact.Secrets{}
+	secrets.AddAll(lookedUp)
+	for _, text := range b.copiedTexts() {
+		secrets.Add(text)
+	}
+	scaled := b.Copy()
+	scaled.release.Config, scaled.release.Manifest, scaled.release.Info = values, manifest, new(*b.release.Info)
+	scaled.copied = secrets.Find(scaled.text())
+	return scaled
+}
+
 // WithoutChart returns a copy that has only the chart's metadata, and no values.
 func (b *Body) WithoutChart() *Body {
 	slim := b.Copy()
@@ -94,6 +107,9 @@ func (b *Body) SetStatus(status Status, description string) {
 
 // NoteCopy returns the copy of the note that the body holds, or nil.
 func (b *Body) NoteCopy() *Note { return b.noteCopy }
+
+// Name returns the release's.
+func (b *Body) Name() string { return b.release.Name }
 
 // Manifest returns the text of the objects.
 func (b *Body) Manifest() string { return b.release.Manifest }
@@ -129,9 +145,12 @@ func (b *Body) NoteCopies(lookedUp *redact.Secrets) bool {
 
 // copies returns the secrets that NoteCopies found, and the values that are credentials.
 func (b *Body) copies() []string {
-	found := redact.Credentials(b.release.Config)
+	return append(redact.Credentials(b.release.Config), b.copiedTexts()...)
+}
+
+func (b *Body) copiedTexts() (found []string) {
 	if len(b.copied) == 0 {
-		return found
+		return nil
 	}
 	text := b.text()
 	for _, span := range b.copied {

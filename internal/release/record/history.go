@@ -50,6 +50,22 @@ func newRecord(obj *mirror.Object) *Record {
 // IsDeployed reports whether the revision is the one in force.
 func (r *Record) IsDeployed() bool { return r.Status == Deployed }
 
+// Deploy returns the deploy that the revision is of. One whose note does not say is its own.
+func (r *Record) Deploy() Deploy {
+	if r.Note != nil && r.Note.Deploy.Revision != 0 {
+		return r.Note.Deploy
+	}
+	return Deploy{Revision: r.Revision, Started: r.CreationTimestamp.Time}
+}
+
+// Scale returns that of the note, or "".
+func (r *Record) Scale() string {
+	if r.Note == nil {
+		return ""
+	}
+	return r.Note.Scale
+}
+
 // IsLocked reports whether an action is under way, or was when its process died.
 func (r *Record) IsLocked() bool {
 	return r.Status.IsPending() || r.Status == Uninstalling
@@ -209,23 +225,70 @@ func (h History) SinceInstall() History {
 	return h[slices.Index(h, h.last(func(r *Record) bool { return r.Status == Uninstalled }))+1:]
 }
 
-// surplus returns the oldest records beyond limit, less those that are still needed.
+// surplus returns the records beyond limit, less those that are still needed. First
+// to go are those that a later one repeats at another scale, and then the oldest.
 func (h History) surplus(limit, lastHealthy int) History {
 	if len(h) <= limit {
 		return nil
 	}
 	var surplus History
 	applied := h.Applied()
-	for _, record := range h {
+	isRepeated := func(r *Record) bool {
+		return slices.ContainsFunc(h, func(later *Record) bool { return later.Revision > r.Revision && later.isScalingOf(r) })
+	}
+	repeated := slices.DeleteFunc(slices.Clone(h), func(r *Record) bool { return !isRepeated(r) })
+	for _, record := range slices.Concat(repeated, slices.DeleteFunc(slices.Clone(h), isRepeated)) {
 		// Only its record knows what an unfinished revision has made, unless a later one tried the same.
 		i := slices.Index(applied, record)
 		isOnlyWitness := i >= 0 && !slices.ContainsFunc(applied[i+1:], record.isRepeatedBy)
 		needed := record == h.Latest() || record == h.Deployed() || record.Revision == lastHealthy || isOnlyWitness
+		// A hold is judged at the scale that its attempt had, which only that record knows.
+		needed = needed || h.LatestNote().Held() && h.LatestNote().Scale != "" && record == h.LastAttempt()
 		if !needed && len(h)-len(surplus) > limit {
 			surplus = append(surplus, record)
 		}
 	}
 	return surplus
+}
+
+func (r *Record) isScalingOf(earlier *Record) bool {
+	return r.Note != nil && r.Note.Action != Rollback && r.Deploy().Revision == earlier.Deploy().Revision
+}
+
+// Unretained returns the objects that only the records beyond limit retain. With no limit, that is all which any does.
+func (h History) Unretained(limit, lastHealthy int) (refs []manifest.Ref) {
+	surplus := h
+	if limit > 0 {
+		surplus = h.surplus(limit, lastHealthy)
+	}
+	for _, record := range surplus {
+		if record.Note == nil {
+			continue
+		}
+		for _, ref := range record.Note.Retained {
+			retains := func(r *Record) bool {
+				return r.Note != nil && slices.Contains(r.Note.Retained, ref) && !slices.Contains(surplus, r)
+			}
+			if !slices.ContainsFunc(h, retains) && !slices.Contains(refs, ref) {
+				refs = append(refs, ref)
+			}
+		}
+	}
+	return refs
+}
+
+// ScaleDiffers reports whether the deployed revision has another scale than this, and is in a state to be given it.
+func (h History) ScaleDiffers(scale string) bool {
+	if scale == "" && !h.IsScaling() || !h.IsClean() || h.Latest().IsLocked() && h.LatestNote() != nil && h.LatestNote().Starts {
+		return false
+	}
+	return h.Deployed().Scale() != scale || h.IsScaling()
+}
+
+// IsScaling reports whether the deployed revision's objects are between two scales.
+func (h History) IsScaling() bool {
+	deployed := h.Deployed()
+	return deployed != nil && deployed.Note != nil && len(deployed.Note.Scaling) > 0
 }
 
 func (r *Record) isRepeatedBy(later *Record) bool {

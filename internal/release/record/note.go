@@ -48,6 +48,8 @@ type Note struct {
 	chart.Capabilities
 	Reads   []lookup.Read `json:"reads,omitempty"`
 	RetryAt string        `json:"retryAt,omitempty"`
+	// Awaits is the Secrets and ConfigMaps that the pods of a version which was rolled back lacked. Their coming lifts its hold.
+	Awaits []lookup.Read `json:"awaits,omitempty"`
 	// Manifest and Hooks are digests of what that rendered to.
 	Manifest string `json:"manifest"`
 	Hooks    string `json:"hooks,omitempty"`
@@ -56,6 +58,18 @@ type Note struct {
 	PodTemplates string `json:"podTemplates"`
 	// RestoredChart is, in a rollback, the Chart of the revision that it returned to.
 	RestoredChart string `json:"restoredChart,omitempty"`
+	// RestoredReads is, in a rollback, the Reads of that revision.
+	RestoredReads []lookup.Read `json:"restoredReads,omitempty"`
+	// Deploy is how status.history tells of the revision's version.
+	Deploy Deploy `json:"deploy,omitzero"`
+	// Scale is a digest of the values that only scale the chart, as this revision has them. Inputs and Values leave those out.
+	Scale string `json:"scale,omitempty"`
+	// Scaling names the objects that are being given another scale.
+	Scaling []manifest.Ref `json:"scaling,omitempty"`
+	// Starts is whether this attempt, and not a scaling of the version before it, is to end a stop.
+	Starts bool `json:"starts,omitempty"`
+	// Retained names the objects that stay for as long as a record names them here.
+	Retained []manifest.Ref `json:"retained,omitempty"`
 	// Expiring names the Jobs of this revision that the cluster has given a TTL.
 	Expiring []string `json:"expiring,omitempty"`
 	// RanOnce holds a digest of the name of each run-once hook that has succeeded, newest first. Each revision hands it on.
@@ -88,6 +102,15 @@ type Note struct {
 	DeleteFailure *status.Problem `json:"deleteFailure,omitempty"`
 
 	Stamp
+}
+
+// Deploy is the shipping of one version. The revisions that only scale it, or put it back after a failed attempt, share it.
+type Deploy struct {
+	// Revision is the first of them.
+	Revision int       `json:"revision"`
+	Started  time.Time `json:"started"`
+	Image    string    `json:"image,omitempty"`
+	Cause    string    `json:"cause,omitempty"`
 }
 
 // Stamp is the part of a note that the store writes.
@@ -129,6 +152,17 @@ func (n *Note) ContentChart() string {
 	return n.Chart
 }
 
+// ContentReads returns what the render that the revision's objects came from looked up.
+func (n *Note) ContentReads() []lookup.Read {
+	switch {
+	case n == nil:
+		return nil
+	case n.Action == Rollback:
+		return n.RestoredReads
+	}
+	return n.Reads
+}
+
 // AwaitedHook is a hook that has been, or is about to be, created.
 type AwaitedHook struct {
 	manifest.Ref
@@ -159,7 +193,7 @@ func parseNote(text string) *Note {
 		return nil
 	}
 	// Go reads some times that it will not write, such as one whose zone is a whole day ahead.
-	for _, at := range []time.Time{note.Finished, note.ConfigArrived, cmp.Or(note.Quota, &Quota{}).Refused} {
+	for _, at := range []time.Time{note.Finished, note.ConfigArrived, note.Deploy.Started, cmp.Or(note.Quota, &Quota{}).Refused} {
 		if _, err := at.MarshalText(); err != nil {
 			return nil
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/releaseutil"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,7 +19,9 @@ import (
 // Revision is the objects and hooks of a body.
 type Revision struct {
 	// Record is the UID of the Secret that it is stored in, once it is.
-	Record  types.UID
+	Record types.UID
+	// Scale is that of its note. It is the one thing in a record's objects that can change.
+	Scale   string
 	Number  int
 	Objects []manifest.Object
 	// Hooks leaves out tests, which the operator never runs.
@@ -161,6 +164,25 @@ func (r *Revision) Unreachable(owner manifest.Owner) []manifest.Ref {
 		}
 	}
 	return refs
+}
+
+// Retained returns the objects that are to stay for as long as the revision is in the history.
+func (r *Revision) Retained() (refs []manifest.Ref) {
+	for _, obj := range r.Objects {
+		if obj.Retained {
+			refs = append(refs, obj.Ref)
+		}
+	}
+	return refs
+}
+
+// Image returns that of the primary workload's first container, or "".
+func (r *Revision) Image(release string) string {
+	secrets := &redact.Secrets{}
+	for _, text := range r.copies {
+		secrets.Add(text)
+	}
+	return secrets.LongText(gjson.GetBytes(manifest.Primary(r.Objects, release).JSON, "spec.template.spec.containers.0.image").Str)
 }
 
 // AddSecretsTo marks as secret the data of the revision's Secrets, what it copied from others, and the credentials among its values.

@@ -19,6 +19,7 @@ import (
 	"example.com/webapp-operator/internal/cluster/lookup"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/release/health"
 	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/metrics"
 	"example.com/webapp-operator/internal/resource/plan"
@@ -116,9 +117,19 @@ func (a *actor) workOf(s subject, seen *observed, d plan.Decision) (record.Actio
 	case plan.Deploy:
 		return seen.history.NextAction(), releases.Deploy
 	case plan.Rollback:
-		return record.Rollback, func(ctx context.Context, req release.Request) release.Result {
-			return releases.Rollback(ctx, req, d.Target, d.Cause)
+		undo := release.Undo{Revision: d.Target, Cause: d.Cause}
+		if i := slices.IndexFunc(seen.Children.Rollout.Crashes, func(crash health.Crash) bool { return crash.Keepable }); i >= 0 {
+			undo.Crash = &seen.Children.Rollout.Crashes[i]
 		}
+		return record.Rollback, func(ctx context.Context, req release.Request) release.Result {
+			return releases.Rollback(ctx, req, undo)
+		}
+	case plan.Scale:
+		return record.Upgrade, releases.Scale
+	case plan.Restart:
+		return "", restartWork(releases, s, seen.isOurs)
+	case plan.Recall:
+		return "", recallWork(releases, a.watch, s, seen.isOurs)
 	case plan.Uninstall:
 		deletion := a.deletionOf(s, shown)
 		return record.Uninstall, func(ctx context.Context, req release.Request) release.Result {
@@ -280,7 +291,7 @@ func (a *actor) conclude(ctx context.Context, s subject, run *runningStep) error
 		if run.action == record.Rollback {
 			a.metrics.RolledBack()
 		}
-		logr.FromContextOrDiscard(ctx).Info("Deployed a revision", "action", run.action, "revision", result.Deployed.Number)
+		logr.FromContextOrDiscard(ctx).Info("Deployed a revision", "step", run.step, "action", run.action, "revision", result.Deployed.Number)
 		a.events.deployed(s, run, result.Deployed.Revision)
 	}
 	return nil

@@ -35,10 +35,15 @@ type cache struct {
 	// deployed is the revision that serves, and manifest its text as status may show it.
 	deployed *record.Revision
 	manifest statusManifest
+	// primary is its primary workload, and image that one's.
+	primary manifest.Ref
+	image   string
 	// spare stands in for its record in an uninstall.
 	spare    *record.Body
 	children map[manifest.ID]*childCache
 	hookPods hookPods
+	// hookEvent is why a hook's Job makes no pod.
+	hookEvent eventCache
 	// inventoryChecked is the record for which the inventory's other entries were last looked for.
 	inventoryChecked types.UID
 	// lastHealthy is ahead of status.lastHealthyRevision until that is written.
@@ -91,6 +96,7 @@ func (c *cache) setDeployed(loaded *release.Loaded, showManifest bool) {
 	old := c.children
 	c.deployed, c.manifest, c.spare, c.children = nil, statusManifest{}, nil, nil
 	if loaded != nil {
+		c.primary, c.image = loaded.Primary, loaded.Image
 		c.deployed, c.spare, c.children = loaded.Revision, loaded.ForUninstall, make(map[manifest.ID]*childCache, len(loaded.Objects))
 		for _, obj := range loaded.Objects {
 			cached := &childCache{}

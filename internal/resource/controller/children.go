@@ -26,14 +26,12 @@ import (
 	"example.com/webapp-operator/internal/resource/plan"
 )
 
-// configSettle is how long after noting that a pod's configuration has arrived the status may still say that it is missing.
-const configSettle = 5 * time.Second
-
 // childObserver judges the health and the drift of the deployed revision's objects.
 type childObserver struct {
 	ignore         []watches.DriftIgnore
 	hookTimeout    time.Duration
 	storageClasses *mirror.Set
+	gateways       *mirror.Set
 	pods           *podObserver
 	// surroundings counts the changes of autoscalers and storage classes, by which a verdict can change while its child does not.
 	surroundings *atomic.Int64
@@ -46,6 +44,10 @@ type childCache struct {
 	health   health.Child
 	finding  drift.Finding
 	accepted drift.Accepted
+	added    []string
+	// runRead is the version of a CronJob for which its last run was read.
+	runRead string
+	run     *status.Run
 	// hasTTL and isReferenced are whether the live object is a Job that will expire, and has an owner reference that it should not.
 	hasTTL, isReferenced bool
 
@@ -84,7 +86,7 @@ func (o *childObserver) observe(ctx context.Context, s subject, seen *observed) 
 	}
 	deployed := o.releaseOf(s, seen.history)
 	// After a revision that failed halfway, the deployed manifest is not what the objects were last told.
-	isDefended := seen.history.IsClean() && !seen.Resource.Deleting
+	isDefended := seen.history.IsClean() && !seen.history.IsScaling() && !seen.Resource.Deleting
 	var verdicts []health.Child
 	runsAsRendered := isDefended
 	for _, obj := range deployed.Objects {
@@ -93,6 +95,10 @@ func (o *childObserver) observe(ctx context.Context, s subject, seen *observed) 
 		verdict := cached.health
 		if !seen.Resource.Deleting {
 			verdict = o.pods.diagnose(ctx, s, cached, &seen.timer)
+			observeSchedule(ctx, s, cached, seen)
+		}
+		if len(cached.added) > 0 && isDefended {
+			seen.added = append(seen.added, obj.String()+": "+plan.ListFields(cached.added))
 		}
 		verdicts = append(verdicts, verdict)
 		if cached.isReferenced {
@@ -107,14 +113,13 @@ func (o *childObserver) observe(ctx context.Context, s subject, seen *observed) 
 		seen.referenced = append(seen.referenced, o.referencedHooks(s)...)
 	}
 
-	seen.health = health.Summarise(deployed.Owner.Release.Name, verdicts)
+	seen.health = health.Summarise(s.cache.primary, verdicts)
 	seen.Children.Problem, seen.Children.Serving = seen.health.Problem, seen.health.Serving
 	if seen.health.Primary.Stopped {
 		seen.Children.Stopped = seen.health.Primary.Ref.String()
-	} else if runsAsRendered && seen.health.Problem == nil && seen.Children.Unread == nil {
-		s.cache.lastHealthy = s.cache.deployed.Number
 	}
-	seen.Children.Rollout = observeRollout(s, seen)
+	o.observeScheme(s, seen)
+	o.observeRollout(s, seen, runsAsRendered && seen.health.Problem == nil && seen.Children.Unread == nil && seen.Children.Stopped == "")
 }
 
 // referencedHooks returns the hooks that are to outlive the resource, but have an owner reference to it.
@@ -202,6 +207,7 @@ func (o *childObserver) judge(ctx context.Context, deployed drift.Release, obj m
 		return err
 	}
 	cached.judged, cached.health = from, health.Assess(obj.Ref, live, o.bindsLate)
+	cached.added = drift.Additions(obj, live)
 	cached.hasTTL = live != nil && apply.HasTTL(obj.Ref, live.JSON)
 	cached.isReferenced = live != nil && deployed.Owner.IsReferencedBy(live) && !deployed.Owner.Collects(obj, live)
 	return nil
@@ -242,29 +248,4 @@ func (o *childObserver) liveChild(ctx context.Context, deployed drift.Release, r
 		cached.hasRead = true
 	}
 	return cached.read, nil
-}
-
-// observeRollout says since when the deployed revision has had to become healthy, and what it would fall back on.
-func observeRollout(s subject, seen *observed) plan.Rollout {
-	rollout := plan.Rollout{Revision: s.cache.deployed.Number, Deadline: s.desired.Controls.ProgressDeadline, GaveUp: seen.health.GaveUp}
-	deployed, latest, problem := seen.history.Deployed(), seen.history.LatestNote(), seen.health.Problem
-	if deployed == nil || deployed.Note == nil || problem == nil || rollout.Deadline == 0 {
-		return rollout
-	}
-	if rollout.Started = deployed.Note.Finished; latest != nil && latest.ConfigArrived.After(rollout.Started) {
-		rollout.Started = latest.ConfigArrived
-	}
-	// The time starts again when a Secret that the pods were waiting for comes.
-	if problem.Reason != status.ConfigMissing && s.cache.written.Ready().Reason == string(status.ConfigMissing) && s.now.Sub(rollout.Started) > configSettle {
-		rollout.Started = s.now
-		seen.amend(func(note *record.Note) { note.ConfigArrived = s.now.UTC() })
-	}
-	healthy := seen.history.Revision(s.cache.lastHealthy)
-	// There is one rollback for each failure, whether it worked or one of its hooks failed.
-	isTheWayBack := latest != nil && latest.Action == record.Rollback && !seen.history.Latest().IsDeployed() ||
-		deployed.Note.Failure != nil && deployed.Note.Failure.Reason == status.RolledBack
-	if healthy != nil && healthy != deployed && !isTheWayBack && seen.history.IsClean() && (healthy.Note == nil || healthy.Note.PodTemplates != deployed.Note.PodTemplates) {
-		rollout.Fallback = healthy.Revision
-	}
-	return rollout
 }

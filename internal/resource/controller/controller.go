@@ -161,6 +161,11 @@ func (r *Reconciler) start(ctx context.Context, turns *queue.Queue) {
 			t.surroundings.Add(1)
 			r.resources.enqueueAll()
 		}),
+		gateways: newSet(mirror.Query{}, func(_ schema.GroupResource, old, next *mirror.Object) {
+			if old == nil || next == nil || old.Generation != next.Generation {
+				r.resources.enqueueAll()
+			}
+		}),
 	}
 	events := events{recorder: r.Events, watch: watch, hideOverrides: r.SuppressOverrideValues}
 

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	eventrecord "k8s.io/client-go/tools/record"
 
 	"example.com/webapp-operator/internal/base/redact"
@@ -62,9 +63,32 @@ func (e events) statusChanged(s subject, before, next status.Status, isRetry boo
 	if drifted := meta.FindStatusCondition(next.Conditions, status.ConditionDrifted); drifted != nil && !meta.IsStatusConditionTrue(before.Conditions, drifted.Type) {
 		e.warn(s, drifted.Type, drifted.Message)
 	}
+	for _, c := range next.Conditions {
+		reason, isTrouble := troubles[trouble{c.Type, c.Status}]
+		if old := meta.FindStatusCondition(before.Conditions, c.Type); isTrouble && (old == nil || old.Message != c.Message) {
+			e.warn(s, reason, c.Message)
+		}
+	}
+}
+
+type trouble struct {
+	condition string
+	status    metav1.ConditionStatus
+}
+
+// troubles holds the reason of the event for each condition that is told whenever it has news.
+var troubles = map[trouble]string{
+	{status.ConditionRouted, metav1.ConditionFalse}:           "NotRouted",
+	{status.ConditionModified, metav1.ConditionTrue}:          status.ConditionModified,
+	{status.ConditionScheduleFailed, metav1.ConditionTrue}:    status.ConditionScheduleFailed,
+	{status.ConditionUnknownAnnotation, metav1.ConditionTrue}: status.ConditionUnknownAnnotation,
 }
 
 func (e events) deployed(s subject, run *runningStep, revision *record.Revision) {
+	if run.step == plan.Scale {
+		e.tell(s, "Scaled", fmt.Sprintf("Scaled; revision %d is deployed", revision.Number))
+		return
+	}
 	switch run.action {
 	case record.Rollback:
 		if !run.isRepeat {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -27,6 +29,9 @@ const (
 	// hookPoll is how often to read a hook that is not mirrored, and the pods of one that has none at work.
 	hookPoll = 5 * time.Second
 )
+
+// podName starts the message of a pod that was refused. It is new with each try, and the status should hold still.
+var podName = regexp.MustCompile(`^Error creating: (pods "[^"]*" is forbidden: )?`)
 
 // hookPods is the pods of a hook's Job. They are read and not watched, so that a thousand hooks are not a thousand watches.
 type hookPods struct {
@@ -60,6 +65,12 @@ func (o *childObserver) observeHook(ctx context.Context, s subject, seen *observ
 	}
 	if progress := hook.ProgressOf(live, o.hookTimeout); !progress.Finished && !seen.timer.Passed(progress.Deadline) {
 		seen.Release.Hook = o.pods.diagnoseHook(ctx, s, ref, live, &seen.timer)
+		if problem := seen.Release.Hook.Problem; seen.Release.Hook.State == plan.HookWorking && !seen.Resource.Deleting {
+			if seen.Release.Change == plan.InputsChanged {
+				problem.Message += ". A newer spec waits for it"
+			}
+			problem.Message += fmt.Sprintf(". To cancel it: kubectl delete %s -n %s %s", strings.ToLower(ref.Kind), ref.Namespace, ref.Name)
+		}
 	}
 	return nil
 }
@@ -74,10 +85,15 @@ func (o *podObserver) diagnoseHook(ctx context.Context, s subject, ref manifest.
 	if !known || health.IsWorking(pods) {
 		return working
 	}
-	if cause := o.examine(ctx, s, pods, "", timer); cause != nil && cause.Reason != status.CrashLooping {
+	examination := newExamination(ctx, s)
+	cause := examination.Diagnose(pods)
+	if timer.Await(examination.Again); cause != nil && cause.Reason != status.CrashLooping {
 		return plan.Hook{State: plan.HookStuck, Problem: &status.Problem{Reason: cause.Reason, Message: fmt.Sprintf("Hook %s: %s", ref, cause.Message), Stalled: cause.Stalled}}
 	}
 	if len(pods) == 0 && timer.Passed(live.CreationTimestamp.Add(podlessGrace)) {
+		if rejection := o.lastEvent(ctx, &s.cache.hookEvent, live, "FailedCreate", timer); rejection != "" {
+			return plan.Hook{State: plan.HookStuck, Problem: status.Failing(status.PodsRejected, "Hook %s cannot create its pod: %s", ref, podName.ReplaceAllString(rejection, ""))}
+		}
 		return plan.Hook{State: plan.HookStuck, Problem: status.Waiting(status.HookRunning, "Hook %s has no pod. See: kubectl describe job -n %s %s", ref, ref.Namespace, ref.Name)}
 	}
 	return working

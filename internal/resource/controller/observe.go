@@ -40,8 +40,9 @@ type observed struct {
 	history record.History
 	isOurs  bool
 	health  health.Summary
-	// lasting names what differs from the manifest and will stay so.
-	lasting []string
+	// lasting names what differs from the manifest and will stay so, and added what others have put into pod templates.
+	lasting, added []string
+	schedules      []status.Schedule
 	// referenced lists the children that should lose their owner reference.
 	referenced []manifest.Ref
 	// amended is the latest note as it should be, if it has something to learn.
@@ -51,6 +52,8 @@ type observed struct {
 	question plan.Question
 	// isUnsure is whether a read has failed that may well work in a moment. Until then, the status stays as it is.
 	isUnsure bool
+	// isSyncDue is whether someone waits for a fresh look at what the chart looks up. It is reset if that look fails.
+	isSyncDue bool
 
 	timer plan.Timer
 	// isPollDue is whether it is time to read again what cannot be watched, and nextPoll when it next will be.
@@ -61,7 +64,8 @@ type observed struct {
 // observe also gives the subject's digests the salt of its release.
 func (o *observer) observe(ctx context.Context, resolved *subject) (seen *observed, err error) {
 	s := *resolved
-	seen = &observed{timer: plan.Timer{Now: s.now}}
+	syncAt := s.desired.Controls.SyncAt
+	seen = &observed{timer: plan.Timer{Now: s.now}, isSyncDue: syncAt != "" && syncAt != s.cache.written.LastSyncAt}
 	if period := s.desired.Controls.Period; period > 0 {
 		if seen.isPollDue = !s.now.Before(s.cache.polled.Add(period)); seen.isPollDue {
 			s.cache.polled = s.now
@@ -108,6 +112,7 @@ func observeResource(s subject) plan.Resource {
 	resource := plan.Resource{
 		Kind: s.desired.Identity.GVK.Kind, Deleting: s.resource.DeletionTimestamp != nil, Paused: controls.Paused, Refusal: s.refusal,
 		Adopt: controls.Adopt, Orphan: controls.Orphan, HasFinalizer: hasFinalizer(s.resource),
+		Restart: controls.RestartAt != "", Recall: controls.RollbackTo != "",
 	}
 	if resource.Deleting && slices.Contains(s.resource.Finalizers, metav1.FinalizerOrphanDependents) {
 		resource.Orphan = true
@@ -138,7 +143,7 @@ func observeHistory(s subject, history record.History, lockTimeout time.Duration
 		found.State, found.Problem = plan.Foreign, release.ForeignRelease(owner, history)
 		return found
 	}
-	found.Installed = history.NextAction() == record.Upgrade
+	found.Installed, found.ScaleOutdated = history.NextAction() == record.Upgrade, history.ScaleDiffers(s.desired.Values.Scale)
 	isUnfinished := note != nil && (note.Failure != nil || !latest.IsDeployed())
 	isRetry := isUnfinished && note.RetryAsked(controls.RetryAt)
 	if note == nil || note.Inputs != s.desired.Values.WithChart || isRetry {
@@ -185,7 +190,7 @@ func (o *observer) loadDeployed(ctx context.Context, s subject, seen *observed) 
 		if !seen.isOurs {
 			s.cache.lastHealthy = 0
 		}
-	case stored == nil || !seen.isOurs, s.cache.deployed != nil && s.cache.deployed.Record == stored.UID:
+	case stored == nil || !seen.isOurs, s.cache.deployed != nil && s.cache.deployed.Record == stored.UID && s.cache.deployed.Scale == stored.Scale():
 	default:
 		loaded, err := o.releases.Load(ctx, s.desired, seen.history, stored)
 		if err == nil {
@@ -204,8 +209,8 @@ func (o *observer) observeInputs(ctx context.Context, s subject, seen *observed)
 		note = *seen.history.LatestNote()
 	}
 	attempted := s.cache.retries[plan.Deploy].reads
-	o.subscribe(s, slices.Concat(note.Reads, attempted))
-	if o.readsChanged(ctx, s, seen, note.Reads) || o.capabilitiesChanged(s, seen, &note) {
+	o.subscribe(s, slices.Concat(note.Reads, note.Awaits, attempted))
+	if o.readsChanged(ctx, s, seen, slices.Concat(note.Reads, note.Awaits)) || o.capabilitiesChanged(s, seen, &note) {
 		if seen.Release.Change = plan.ClusterChanged; seen.Release.State != plan.Locked {
 			seen.Release.State = plan.OutOfDate
 		}
@@ -237,9 +242,12 @@ func (o *observer) subscribe(s subject, reads []lookup.Read) {
 }
 
 func (o *observer) readsChanged(ctx context.Context, s subject, seen *observed, reads []lookup.Read) bool {
-	verdict, err := lookup.Tracker{Client: s.children.Dynamic, Versions: o.lookedUp}.Check(ctx, s.desired.Identity, reads, s.cache.lookups, seen.isPollDue)
+	tracker := lookup.Tracker{Client: s.children.Dynamic, Versions: o.lookedUp, Afresh: seen.isSyncDue}
+	verdict, err := tracker.Check(ctx, s.desired.Identity, reads, s.cache.lookups, seen.isPollDue)
 	if err != nil {
-		if !status.IsPassing(err) {
+		if status.IsPassing(err) {
+			seen.isSyncDue = false
+		} else {
 			seen.lookupError = err
 		}
 		seen.timer.Await(s.now.Add(lookupRetry))

@@ -3,11 +3,11 @@ package controller
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,7 +15,6 @@ import (
 
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/child"
-	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release/health"
 	"example.com/webapp-operator/internal/resource/plan"
@@ -31,7 +30,7 @@ type podObserver struct {
 	// lifetime is that of the watches, which outlast a pass.
 	lifetime  context.Context
 	source    mirror.Source
-	core      corev1client.PodsGetter
+	core      corev1client.CoreV1Interface
 	wake      func(types.NamespacedName)
 	forbidden sync.Once
 }
@@ -43,6 +42,7 @@ type podCache struct {
 	openAt    time.Time
 	watch     *health.PodWatch
 	forbidden bool
+	probe     eventCache
 }
 
 func (c *podCache) stop() {
@@ -82,14 +82,26 @@ func (o *podObserver) podsOf(s subject, cached *podCache, query health.PodQuery,
 // diagnose returns a child's health, with the cause that its pods give.
 func (o *podObserver) diagnose(ctx context.Context, s subject, cached *childCache, timer *plan.Timer) health.Child {
 	verdict := cached.health
-	if verdict.Problem == nil {
-		cached.pods.stop()
-	} else if w := verdict.Workload; w != nil && w.Pods != nil {
-		pods, _ := o.podsOf(s, &cached.pods, *w.Pods, timer)
-		verdict.Problem = health.Worse(verdict.Problem, o.examine(ctx, s, pods, w.ProbeHint, timer))
-		if rejection := cached.pods.rejection(w); rejection != "" {
-			verdict.Problem = status.Failing(status.PodsRejected, "%s cannot create pods: %s", w.Ref, rejection)
-		}
+	w := verdict.Workload
+	if verdict.Problem == nil || w == nil || w.Pods == nil {
+		return verdict
+	}
+	pods, _ := o.podsOf(s, &cached.pods, *w.Pods, timer)
+	examination := newExamination(ctx, s)
+	examination.ProbeHint = w.ProbeHint
+	examination.ProbeReport = func(pod *corev1.Pod) string { return o.lastEvent(ctx, &cached.pods.probe, pod, "Unhealthy", timer) }
+	problem := examination.Diagnose(pods)
+	if timer.Await(examination.Again); problem != nil && w.Process != "" && w.Ref != s.cache.primary {
+		problem = &status.Problem{Reason: problem.Reason, Message: w.Ref.String() + ": " + problem.Message, Stalled: problem.Stalled}
+	}
+	verdict.Problem = health.Worse(verdict.Problem, problem)
+	if rejection := cached.pods.rejection(w); rejection != "" {
+		verdict.Problem = status.Failing(status.PodsRejected, "%s cannot create pods: %s", w.Ref, rejection)
+	}
+	// Only a Deployment notes its progress. The other kinds make their next pod when the last is ready.
+	if len(pods) > 0 && w.Ref.Kind != "Deployment" {
+		verdict.Workload = new(*w)
+		verdict.Workload.Progressed = slices.MaxFunc(pods, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }).CreationTimestamp.Time
 	}
 	return verdict
 }
@@ -105,10 +117,10 @@ func (c *podCache) rejection(w *health.Workload) string {
 	return ""
 }
 
-func (o *podObserver) examine(ctx context.Context, s subject, pods []corev1.Pod, probeHint string, timer *plan.Timer) *status.Problem {
+func newExamination(ctx context.Context, s subject) *health.Examination {
 	lacks := map[string]string{}
-	examination := health.Examination{
-		Now: s.now, ProbeHint: probeHint,
+	return &health.Examination{
+		Now:             s.now,
 		WasCrashLooping: s.cache.written.Ready().Reason == string(status.CrashLooping),
 		Lacks: func(namespace string, need health.Need) string {
 			key := fmt.Sprint(need)
@@ -118,24 +130,35 @@ func (o *podObserver) examine(ctx context.Context, s subject, pods []corev1.Pod,
 			return lacks[key]
 		},
 	}
-	problem := examination.Diagnose(pods)
-	timer.Await(examination.Again)
-	return problem
 }
 
 func lackOf(ctx context.Context, client child.Client, namespace string, need health.Need) string {
-	ref := manifest.Ref{APIVersion: "v1", Kind: need.Kind, Namespace: namespace, Name: need.Name}
-	live, err := client.Get(ctx, ref)
-	if err != nil {
+	switch live, err := client.Get(ctx, need.In(namespace)); {
+	case err != nil:
 		return ""
+	case live == nil:
+		return need.Lack(nil)
+	default:
+		return need.Lack(live.JSON)
 	}
-	if live == nil {
-		return ref.String() + " does not exist"
-	}
-	for _, item := range need.Keys {
-		if key := gjson.Escape(item.Key); !gjson.GetBytes(live.JSON, "data."+key).Exists() && !gjson.GetBytes(live.JSON, "binaryData."+key).Exists() {
-			return ref.String() + " has no key " + item.Key
+}
+
+// crashes returns those of the deployed revision's new pods. It goes by the workloads that are unhealthy
+// or, with all, by every one. Known is false while pods that can be read have yet to be.
+func (o *podObserver) crashes(s subject, seen *observed, all bool) (_ []health.Crash, known bool) {
+	var pods []corev1.Pod
+	known = true
+	for _, obj := range s.cache.deployed.Objects {
+		cached := s.cache.children[obj.ID()]
+		if w := cached.health.Workload; cached.health.Problem == nil && !all || seen.Resource.Deleting {
+			cached.pods.stop()
+		} else if w != nil && w.Pods != nil {
+			found, areKnown := o.podsOf(s, &cached.pods, *w.Pods, &seen.timer)
+			pods, known = append(pods, found...), known && (areKnown || cached.pods.forbidden)
 		}
 	}
-	return ""
+	if len(pods) == 0 {
+		return nil, known
+	}
+	return health.Crashes(pods, trialStart(seen.history, s.cache.lastHealthy)), known
 }

@@ -8,9 +8,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
-	"example.com/webapp-operator/internal/release/hook"
 	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/metrics"
 	"example.com/webapp-operator/internal/resource/plan"
@@ -31,6 +32,13 @@ func (r reporter) report(ctx context.Context, s subject, seen *observed, d plan.
 		Generation: s.resource.Generation, Now: s.now, Paused: seen.Resource.Paused,
 		Problem: withLiveHints(s, d.Reason), ReleaseError: d.ReleaseError, Irreconcilable: d.Irreconcilable,
 		Workload: seen.health.Primary.Status, Available: seen.health.Serving, LastHealthyRevision: s.cache.lastHealthy,
+		Details: detailsOf(s, seen, d), UnknownAnnotations: status.Shorten(strings.Join(annotation.Unknown(s.resource.Annotations), ". ")),
+	}
+	if route := seen.health.Route; route != nil {
+		facts.Routing = &route.Routing
+	}
+	if len(seen.added) > 0 {
+		facts.Modified = "These fields were added to a pod template, and stay until they are removed by hand. " + strings.Join(seen.added, "; ")
 	}
 	if seen.lookupError != nil {
 		facts.Irreconcilable = cmp.Or(facts.Irreconcilable, seen.lookupError.Error())
@@ -69,17 +77,44 @@ func describeRelease(s subject, seen *observed, facts *status.Facts) {
 	}
 }
 
+// detailsOf returns what status says of the image, the processes, the history and the last request to look afresh.
+func detailsOf(s subject, seen *observed, d plan.Decision) status.Details {
+	last := s.cache.written.Details
+	details := status.Details{Workers: seen.health.Workers, Schedules: seen.schedules, LastSyncAt: last.LastSyncAt}
+	if primary := seen.health.Primary; primary.Serving && primary.RolledOut && seen.history.IsClean() {
+		details.Image = s.cache.image
+	} else if primary.Serving {
+		details.Image = last.Image
+	}
+	if seen.isOurs {
+		// Where a later attempt has failed, the reason is about that one.
+		problem := seen.health.Problem
+		if seen.Release.State == plan.InSync {
+			problem = d.Reason
+		}
+		details.History = deploysOf(seen.history, seen.Children, problem, last)
+	}
+	if seen.isSyncDue && d.Current {
+		details.LastSyncAt = s.desired.Controls.SyncAt
+	}
+	return details
+}
+
 // withLiveHints takes out of a stored message the pointer to a log that has since gone.
 func withLiveHints(s subject, problem *status.Problem) *status.Problem {
-	if problem == nil {
-		return nil
+	if problem == nil || problem.Reason == status.CrashLooping || problem.Reason == status.HookRunning {
+		return problem // These come from what was just seen.
 	}
-	isGone := problem.Reason == status.RolledBack
-	if ref, found := hook.LogSubject(problem.Message); found {
-		live, watched := s.children.Mirrored(ref)
-		isGone = watched && live == nil
+	log, found := status.LogIn(problem.Message)
+	if !found {
+		return problem
 	}
-	if !isGone {
+	ref := manifest.Ref{APIVersion: "v1", Kind: log.Kind, Namespace: log.Namespace, Name: log.Name}
+	if ref.Kind == "Job" {
+		ref.APIVersion = "batch/v1"
+	}
+	// A hook is taken to be there unless it is seen to be gone, and a crashed pod the other way round.
+	if live, watched := s.children.Mirrored(ref); live != nil || !watched && problem.Reason != status.RolledBack {
 		return problem
 	}
 	return &status.Problem{Reason: problem.Reason, Message: status.WithoutLogHint(problem.Message), Stalled: problem.Stalled}
@@ -97,7 +132,7 @@ func (r reporter) reportUnobservable(ctx context.Context, s subject, cause error
 	// This often fails for the same cause, which is the one worth telling.
 	_ = r.write(ctx, s, status.Derive(status.Facts{
 		Generation: s.resource.Generation, Now: s.now, Paused: s.desired.Controls.Paused, Problem: problem, Irreconcilable: problem.Message,
-		Workload: previous.Workload, Available: previous.ReadyReplicas > 0,
+		Workload: previous.Workload, Details: previous.Details, Available: previous.ReadyReplicas > 0,
 		Release: previous.DeployedRelease, LastHealthyRevision: s.cache.lastHealthy,
 	}, previous), false)
 	return cause

@@ -54,7 +54,7 @@ func (r *Reconciler) subjectOf(resource *mirror.Object, stream resourceStream) s
 		s.refusal = status.Failing(status.ProtectedNamespace,
 			"The operator runs in namespace %s, where a pod could use its ServiceAccount. Use another namespace", resource.Namespace)
 	}
-	parts := []string{s.desired.Values.WithChart}
+	parts := []string{s.desired.Values.WithChart, s.desired.Values.Scale}
 	if s.desired.Values.Err != nil {
 		parts[0] = s.desired.Values.Err.Error()
 	}

@@ -7,16 +7,19 @@ import (
 
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/release/health"
-	"example.com/webapp-operator/internal/release/record"
 )
 
 // judgeChildren returns the part of a decision that follows from the children: their reason, a rollback, and what to repair.
 func judgeChildren(o Observation, timer *Timer) (d Decision) {
 	problem, isOverdue := judgeRollout(o, timer)
-	if rollout := o.Children.Rollout; isOverdue {
+	rollout := o.Children.Rollout
+	if crash := persistentCrash(o.Children); crash != nil {
+		d.Target, d.Cause = rollout.Fallback, status.Failing(status.RolledBack, "Revision %d kept crashing and was rolled back to revision %d (%s: Container %s stopped %d times, last with %s)",
+			rollout.Revision, rollout.Fallback, status.CrashLooping, crash.Container, crash.Count, crash.Exit)
+	} else if isOverdue {
 		// The rollback takes the pods away, and their logs with them.
-		d.Target, d.Cause = rollout.Fallback, status.Failing(status.RolledBack, "Revision %d was not healthy within %s and was rolled back to revision %d (%s: %s). %s",
-			rollout.Revision, rollout.Deadline, rollout.Fallback, problem.Reason, status.WithoutLogHint(problem.Message), record.HowToRetry)
+		d.Target, d.Cause = rollout.Fallback, status.Failing(status.RolledBack, "Revision %d was not healthy within %s and was rolled back to revision %d (%s: %s)",
+			rollout.Revision, rollout.Deadline, rollout.Fallback, problem.Reason, status.WithoutLogHint(problem.Message))
 	}
 	if d.Reason = withServing(problem, o.Children); problem == nil && o.Children.Stopped != "" {
 		d.Reason = status.Waiting(status.Stopped, "%s is stopped", o.Children.Stopped)
@@ -43,6 +46,29 @@ func judgeChildren(o Observation, timer *Timer) (d Decision) {
 	return d
 }
 
+const (
+	// crashesAtStart is how often a container of a version that has never been healthy may end. With
+	// the kubelet's backoff that takes over half a minute, which is time enough to wait for a database.
+	crashesAtStart = 4
+	// crashesOnceReady is the same for a version that has been healthy. One crash may be chance.
+	crashesOnceReady = 2
+)
+
+// persistentCrash returns the crash for which a version that is not trusted yet is undone at once, or nil.
+func persistentCrash(children Children) *health.Crash {
+	rollout := children.Rollout
+	if rollout.Fallback == 0 || rollout.Deadline == 0 || children.Stopped != "" {
+		return nil
+	}
+	for i, crash := range rollout.Crashes {
+		if rollout.Ready.IsZero() && crash.Count >= crashesAtStart && !crash.Ready ||
+			!rollout.Ready.IsZero() && crash.Count >= crashesOnceReady && !crash.At.Before(rollout.Ready) {
+			return &rollout.Crashes[i]
+		}
+	}
+	return nil
+}
+
 // judgeRollout turns a slow rollout into a failed one, and reports whether it is to be undone.
 func judgeRollout(o Observation, timer *Timer) (problem *status.Problem, isOverdue bool) {
 	problem, rollout := o.Children.Problem, o.Children.Rollout
@@ -54,10 +80,9 @@ func judgeRollout(o Observation, timer *Timer) (problem *status.Problem, isOverd
 			return health.Overdue(problem), false
 		}
 		return problem, false
-	case problem.Reason == status.ConfigMissing, !timer.Passed(rollout.Started.Add(rollout.Deadline)):
-		// Waiting for a Secret says nothing about the revision.
+	case !timer.Passed(rollout.Started.Add(rollout.Deadline)):
 		return problem, false
-	case rollout.Fallback != 0 && o.Children.Stopped == "":
+	case rollout.Fallback != 0 && rollout.Ready.IsZero() && o.Children.Stopped == "":
 		return health.Overdue(problem), true
 	case timer.Passed(cmp.Or(o.Resource.UnreadySince, timer.Now).Add(rollout.Deadline)):
 		// A later outage gets the same time before it counts as a failure, and is never rolled back.

@@ -29,6 +29,11 @@ const (
 	Deploy Step = "deploy"
 	// Rollback returns to the revision Decision.Target.
 	Rollback Step = "rollback"
+	// Scale gives the deployed revision the resource's scale.
+	Scale Step = "scale"
+	// Restart rolls the deployed revision's pods, and Recall writes an earlier deploy's values into the spec.
+	Restart Step = "restart"
+	Recall  Step = "recall"
 	// Repair undoes the drift of Decision.Drifted.
 	Repair Step = "repair"
 	// UpdateFinalizer brings the resource's finalizer and inventory up to date.
@@ -61,6 +66,8 @@ type Decision struct {
 	ReleaseError string
 	// Irreconcilable is why the release cannot be repaired or kept in order.
 	Irreconcilable string
+	// Current is whether Reason speaks of the present inputs and requests, and not of what came before them.
+	Current bool
 
 	// WakeAt is when to decide again even if nothing happens. It is zero for never.
 	WakeAt time.Time
@@ -78,6 +85,7 @@ func Decide(o Observation, now time.Time) Decision {
 		d, allowed = decideDeletion(o, timer)
 	} else {
 		d = decideRelease(o, timer)
+		addRequests(o, &d)
 		allowed = restrict(o, &d)
 	}
 	for _, step := range waitForRoom(o, &d, allowed, timer) {
@@ -97,6 +105,7 @@ func decideRelease(o Observation, timer *Timer) Decision {
 		d.Target, d.Cause = release.Undo, nil
 	}
 	rollback := when(d.Target != 0, Rollback)
+	scale := when(release.ScaleOutdated, Scale)
 	upkeep := slices.Concat(when(len(d.Drifted) > 0, Repair), when(release.NoteOutdated, Amend), when(release.HistoryOutdated, Compact))
 	failure := cmp.Or(o.failureOf(Deploy), release.Problem)
 	deploying := status.Waiting(status.Progressing, "The release is being deployed")
@@ -123,7 +132,7 @@ func decideRelease(o Observation, timer *Timer) Decision {
 		case !timer.Passed(release.Lock.Until):
 			d.Reason = release.Lock.problem()
 		case release.Hook.State != NoHook:
-			d.Wanted, d.Reason = when(hookGivesWay(release), Unlock), withServing(release.Hook.Problem, o.Children)
+			d.Wanted, d.Reason = slices.Concat(scale, when(hookGivesWay(release), Unlock)), withServing(release.Hook.Problem, o.Children)
 		case release.Undo != 0 && o.failureOf(Unlock) == nil:
 			d.Wanted, d.Reason = []Step{Unlock}, rollingBack
 		default:
@@ -136,16 +145,18 @@ func decideRelease(o Observation, timer *Timer) Decision {
 			deploying = status.Waiting(status.Progressing, "What the chart looks up keeps changing, so upgrades are backing off")
 		}
 		// New inputs go ahead of a rollback, since they may be the correction.
-		d.Wanted = slices.Concat(when(!isChurning, Deploy), rollback, upkeep)
+		d.Wanted = slices.Concat(when(!isChurning, Deploy), rollback, scale, upkeep)
 		d.fail(o, failure, deploying)
 	case Failed:
-		d.Wanted = slices.Concat(rollback, []Step{Deploy}, upkeep)
+		d.Wanted = slices.Concat(rollback, scale, []Step{Deploy}, upkeep)
 		d.fail(o, failure, deploying)
 	case Held:
-		d.Wanted = slices.Concat(rollback, upkeep)
+		d.Wanted = slices.Concat(rollback, scale, upkeep)
 		d.fail(o, release.Problem, nil)
 	case InSync, Uninstalled:
-		d.Wanted = slices.Concat(rollback, upkeep)
+		if d.Wanted = slices.Concat(rollback, scale, upkeep); release.ScaleOutdated {
+			d.fail(o, o.failureOf(Scale), status.Waiting(status.Progressing, "The release is being scaled"))
+		}
 	}
 	// A failure that is about to be undone is told once, when that is over.
 	if release.Undo != 0 && release.State != Locked && o.Running.Step != Rest && o.failureOf(Rollback) == nil {
@@ -163,13 +174,13 @@ func restrict(o Observation, d *Decision) []Step {
 	safeguards := slices.Concat(when(o.Release.State == Restored, Resume), when(o.Resource.FinalizerOutdated, UpdateFinalizer), when(o.Release.Referenced, Disown))
 	allowed := slices.Concat(safeguards, d.Wanted)
 	d.Wanted = slices.Concat(allowed, when(o.Release.State == Locked, Deploy), when(o.Release.State == Locked, Rollback))
-	for _, step := range []Step{UpdateFinalizer, Disown, Amend, Compact} {
+	for _, step := range []Step{UpdateFinalizer, Disown, Scale, Amend, Compact} {
 		if failure := o.failureOf(step); failure != nil && d.Irreconcilable == "" && slices.Contains(allowed, step) {
 			d.Irreconcilable = failure.Message
 		}
 	}
 
-	isUnfinished := o.Release.State != InSync && d.Reason != nil && d.Reason.Reason == status.Progressing
+	isUnfinished := (o.Release.State != InSync || o.Release.ScaleOutdated) && d.Reason != nil && d.Reason.Reason == status.Progressing
 	if o.Resource.Refusal != nil {
 		d.Reason, d.ReleaseError = o.Resource.Refusal, ""
 	} else if o.Resource.Paused && isUnfinished {
@@ -179,7 +190,8 @@ func restrict(o Observation, d *Decision) []Step {
 	case running.Step != Rest:
 		// A step that began before the release was to be orphaned goes on writing owner references.
 		isInTheWay := running.Outdated && (running.Rendering || o.Resource.Orphan && o.Release.Referenced)
-		return when(o.Resource.Paused && running.Step != Disown && running.Step != Resume || hookGivesWay(o.Release) || isInTheWay, Cancel)
+		isOvertaken := !isUrgent(running.Step) && (hookGivesWay(o.Release) || overtakesHook(o, allowed))
+		return when(o.Resource.Paused && running.Step != Disown && running.Step != Resume || isOvertaken || isInTheWay, Cancel)
 	case o.Resource.Paused || o.Resource.Refusal != nil:
 		return safeguards
 	}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -9,6 +8,7 @@ import (
 
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/release/health"
 )
 
 var (
@@ -36,6 +36,13 @@ func failed(step Step, problem *status.Problem) map[Step]Retry {
 // rolling returns children that have been unwell for a while, under a deadline of ten minutes.
 func rolling(since time.Duration, fallback int, problem *status.Problem) Children {
 	return Children{Problem: problem, Rollout: Rollout{Revision: 2, Started: now.Add(-since), Deadline: 10 * time.Minute, Fallback: fallback}}
+}
+
+// crashed returns children whose container has just stopped once more.
+func crashed(count, fallback int, ready time.Time) Children {
+	children := rolling(time.Minute, fallback, crashing)
+	children.Rollout.Ready, children.Rollout.Crashes = ready, []health.Crash{{Count: count, At: now}}
+	return children
 }
 
 // outcome is what the cases compare of a decision.
@@ -78,11 +85,32 @@ func TestDecide(t *testing.T) {
 		"lookups that keep changing back off": {o{Release: Release{State: OutOfDate, Change: ClusterChanged, Churn: loop}}, outcome{Reason: status.Progressing, WakeIn: time.Minute}},
 		"but not an edit":                     {o{Release: Release{State: OutOfDate, Change: InputsChanged, Churn: loop}}, outcome{Step: Deploy, Reason: status.Progressing}},
 
-		"a rollout has its time":       {o{Release: Release{State: InSync}, Children: rolling(9*time.Minute, 1, slow)}, outcome{Reason: status.Progressing, WakeIn: time.Minute}},
-		"and is undone when it is up":  {o{Release: Release{State: InSync}, Children: rolling(10*time.Minute, 1, slow)}, outcome{Step: Rollback, Reason: status.ProgressDeadlineExceeded, Target: 1}},
-		"a corrected spec goes first":  {o{Release: Release{State: OutOfDate}, Children: overdue}, outcome{Step: Deploy, Reason: status.Progressing, Target: 1}},
-		"but not one that is refused":  {o{Release: Release{State: OutOfDate}, Children: overdue, Retries: failed(Deploy, refused)}, outcome{Rollback, status.ReleaseFailed, 1, 2 * time.Second}},
-		"a wait for a Secret has none": {o{Release: Release{State: InSync}, Children: rolling(time.Hour, 1, status.Waiting(status.ConfigMissing, "db"))}, outcome{Reason: status.ConfigMissing}},
+		"a rollout has its time":      {o{Release: Release{State: InSync}, Children: rolling(9*time.Minute, 1, slow)}, outcome{Reason: status.Progressing, WakeIn: time.Minute}},
+		"and is undone when it is up": {o{Release: Release{State: InSync}, Children: rolling(10*time.Minute, 1, slow)}, outcome{Step: Rollback, Reason: status.ProgressDeadlineExceeded, Target: 1}},
+		"a corrected spec goes first": {o{Release: Release{State: OutOfDate}, Children: overdue}, outcome{Step: Deploy, Reason: status.Progressing, Target: 1}},
+		"but not one that is refused": {o{Release: Release{State: OutOfDate}, Children: overdue, Retries: failed(Deploy, refused)}, outcome{Rollback, status.ReleaseFailed, 1, 2 * time.Second}},
+		"so is a wait for a Secret": {
+			o{Release: Release{State: InSync}, Children: rolling(time.Hour, 1, status.Waiting(status.ConfigMissing, "db"))}, outcome{Step: Rollback, Reason: status.ConfigMissing, Target: 1},
+		},
+		"a few crashes at the start are borne": {o{Release: Release{State: InSync}, Children: crashed(3, 1, time.Time{})}, outcome{Reason: status.CrashLooping, WakeIn: 9 * time.Minute}},
+		"a crash loop is not":                  {o{Release: Release{State: InSync}, Children: crashed(4, 1, time.Time{})}, outcome{Rollback, status.CrashLooping, 1, 9 * time.Minute}},
+		"one crash once ready is borne":        {o{Release: Release{State: InSync}, Children: crashed(1, 1, now)}, outcome{Reason: status.CrashLooping, WakeIn: 9 * time.Minute}},
+		"two are not":                          {o{Release: Release{State: InSync}, Children: crashed(2, 1, now)}, outcome{Rollback, status.CrashLooping, 1, 9 * time.Minute}},
+		"unless the version is trusted":        {o{Release: Release{State: InSync}, Children: crashed(9, 0, now)}, outcome{Reason: status.CrashLooping, WakeIn: 9 * time.Minute}},
+		"a lost node undoes no version on trial": {
+			o{Resource: Resource{UnreadySince: now.Add(-time.Hour)}, Release: Release{State: InSync}, Children: Children{
+				Problem: slow, Rollout: Rollout{Started: now.Add(-time.Hour), Deadline: time.Minute, Fallback: 1, Ready: now.Add(-time.Hour)},
+			}}, outcome{Reason: status.ProgressDeadlineExceeded},
+		},
+
+		"scaled":                 {o{Release: Release{State: InSync, ScaleOutdated: true}, Children: drifted}, outcome{Step: Scale, Reason: status.Progressing}},
+		"scaled while held":      {o{Release: Release{State: Held, Problem: errBadHook, ScaleOutdated: true}}, outcome{Step: Scale, Reason: status.HookFailed}},
+		"scaled beside a hook":   {o{Release: Release{State: Locked, Hook: working, ScaleOutdated: true}}, outcome{Step: Scale, Reason: status.HookRunning}},
+		"whose wait gives way":   {o{Release: Release{State: Locked, Hook: working, ScaleOutdated: true}, Running: Running{Step: Deploy}}, outcome{Step: Cancel, Reason: status.HookRunning}},
+		"not scaled when paused": {o{Resource: Resource{Paused: true}, Release: Release{State: InSync, ScaleOutdated: true}}, outcome{Reason: status.Paused}},
+		"a request comes first":  {o{Resource: Resource{Recall: true}, Release: Release{State: OutOfDate}}, outcome{Step: Recall, Reason: status.Progressing}},
+		"but not before the CLI": {o{Resource: Resource{Restart: true}, Release: Release{State: Locked, Lock: helmCLI}}, outcome{Reason: status.ReleaseBusy, WakeIn: time.Minute}},
+
 		"a later outage has its own time": {
 			o{Resource: Resource{UnreadySince: now.Add(-time.Minute)}, Release: Release{State: InSync}, Children: rolling(time.Hour, 0, slow)}, outcome{Reason: status.Progressing, WakeIn: 9 * time.Minute},
 		},
@@ -177,7 +205,7 @@ func TestDecide(t *testing.T) {
 
 func TestRollbackNamesItsCauseAndNoLog(t *testing.T) {
 	cause := Decide(Observation{Release: Release{State: InSync}, Children: rolling(time.Hour, 1, crashing)}, now).Cause
-	if want := "Revision 2 was not healthy within 10m0s and was rolled back to revision 1 (CrashLooping: Container app keeps stopping)."; !strings.HasPrefix(cause.Message, want) {
+	if want := "Revision 2 was not healthy within 10m0s and was rolled back to revision 1 (CrashLooping: Container app keeps stopping)"; cause.Message != want {
 		t.Errorf("the cause is %q", cause.Message)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/release/health"
 )
 
 // Observation is all that a decision depends on.
@@ -35,6 +36,8 @@ type Resource struct {
 	Refusal *status.Problem
 	// Adopt is whether to take over a foreign release, and Orphan whether the release is to outlive the resource.
 	Adopt, Orphan bool
+	// Restart and Recall are whether it asks for new pods, and for an earlier spec.
+	Restart, Recall bool
 
 	// HasFinalizer is whether it has ours, and FinalizerOutdated whether that or the inventory should change.
 	HasFinalizer, FinalizerOutdated bool
@@ -99,6 +102,8 @@ type Release struct {
 	// Churn counts the upgrades that only ClusterChanged called for.
 	Churn Streak
 
+	// ScaleOutdated is whether the deployed revision has another scale than the resource.
+	ScaleOutdated bool
 	// Referenced is whether something that is to outlive the resource still has an owner reference to it.
 	Referenced bool
 	// NoteOutdated and HistoryOutdated are whether the note has something to learn, and the history records to prune or to mark.
@@ -146,13 +151,17 @@ type Children struct {
 // Rollout is the way of the deployed revision to health.
 type Rollout struct {
 	Revision int
-	// Started and Deadline say by when it has to be healthy. There is no limit if either is zero.
+	// Started and Deadline say by when it has to be healthy. There is no limit if either is zero. Each step of progress starts it again.
 	Started  time.Time
 	Deadline time.Duration
 	// Fallback is the revision to return to if it is not, or 0: its pod templates have proved themselves, or none have.
 	Fallback int
 	// GaveUp is whether a Deployment is past its own progress deadline.
 	GaveUp bool
+	// Ready is when it became healthy, or zero. From then on only its crashes count against it.
+	Ready time.Time
+	// Crashes is those of its pods, if the chart asks for them to be watched.
+	Crashes []health.Crash
 }
 
 // Drift is a child that differs from its manifest, or did so lately.

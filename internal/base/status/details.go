@@ -1,0 +1,106 @@
+package status
+
+import (
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Details is what a status says beyond the release and its primary workload.
+type Details struct {
+	// Image is that of the version which serves.
+	Image     string     `json:"image,omitempty"`
+	Workers   []Worker   `json:"workers,omitempty"`
+	Schedules []Schedule `json:"schedules,omitempty"`
+	// History is newest first.
+	History []Deploy `json:"history,omitempty"`
+	// LastSyncAt is the last request to look afresh that the status answers.
+	LastSyncAt string `json:"lastSyncAt,omitempty"`
+}
+
+// Worker is a workload beside the primary one.
+type Worker struct {
+	Name            string `json:"name"`
+	Replicas        int32  `json:"replicas"`
+	ReadyReplicas   int32  `json:"readyReplicas"`
+	UpdatedReplicas int32  `json:"updatedReplicas"`
+}
+
+// Schedule is a CronJob, and the last of its runs that has ended.
+type Schedule struct {
+	Name      string `json:"name"`
+	Suspended bool   `json:"suspended,omitempty"`
+	LastRun   *Run   `json:"lastRun,omitempty"`
+	// LastSuccessTime counts runs that were started by hand too.
+	LastSuccessTime *metav1.Time `json:"lastSuccessTime,omitempty"`
+}
+
+// Run is one Job of a schedule.
+type Run struct {
+	Job string `json:"job"`
+	// Time is when it was due.
+	Time    metav1.Time `json:"time"`
+	Outcome Outcome     `json:"outcome"`
+	Reason  string      `json:"reason,omitempty"`
+}
+
+// HasFailed reports whether the last run failed.
+func (s Schedule) HasFailed() bool { return s.LastRun != nil && s.LastRun.Outcome == OutcomeFailed }
+
+func failedRuns(schedules []Schedule) string {
+	var sentences []string
+	for _, s := range schedules {
+		if s.HasFailed() {
+			sentences = append(sentences, fmt.Sprintf("The last run of %s, Job %s, failed (%s)", s.Name, s.LastRun.Job, s.LastRun.Reason))
+		}
+	}
+	return strings.Join(sentences, ". ")
+}
+
+// Outcome is what became of a deploy or a run.
+type Outcome string
+
+// The outcomes. A run has only the first two.
+const (
+	OutcomeSucceeded  Outcome = "Succeeded"
+	OutcomeFailed     Outcome = "Failed"
+	OutcomeInProgress Outcome = "InProgress"
+	OutcomeRolledBack Outcome = "RolledBack"
+	// OutcomeStopped has not been tried, since it runs no pods.
+	OutcomeStopped Outcome = "Stopped"
+	// OutcomeReplaced gave way to another before it was seen to succeed or fail.
+	OutcomeReplaced Outcome = "Replaced"
+)
+
+// Deploy is one version that was shipped, or was to be.
+type Deploy struct {
+	Revision int         `json:"revision"`
+	Time     metav1.Time `json:"time"`
+	Image    string      `json:"image,omitempty"`
+	Cause    string      `json:"cause,omitempty"`
+	Outcome  Outcome     `json:"outcome"`
+	// Reason is why it failed.
+	Reason Reason `json:"reason,omitempty"`
+	// ReadyTime is when it became healthy, after it was deployed or last stopped.
+	ReadyTime *metav1.Time `json:"readyTime,omitempty"`
+}
+
+// Deploy returns the entry of a revision in the history, which is empty if there is none.
+func (d Details) Deploy(revision int) Deploy {
+	for _, deploy := range d.History {
+		if deploy.Revision == revision {
+			return deploy
+		}
+	}
+	return Deploy{}
+}
+
+// RouteAccepted is the reason of Routed while that is true.
+const RouteAccepted = "Accepted"
+
+// Routing is whether an Ingress or an HTTPRoute has been accepted.
+type Routing struct {
+	Status          metav1.ConditionStatus
+	Reason, Message string
+}

@@ -1,0 +1,92 @@
+package controller
+
+import (
+	"slices"
+	"time"
+
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/release/health"
+	"example.com/webapp-operator/internal/release/record"
+	"example.com/webapp-operator/internal/resource/plan"
+)
+
+// configSettle is how long after noting that a pod's configuration has arrived the status may still say that it is missing.
+const configSettle = 5 * time.Second
+
+// observeRollout says how far the deployed revision is on its way to being trusted, and trusts it when it has come there.
+func (o *childObserver) observeRollout(s subject, seen *observed, isHealthy bool) {
+	rollout := &seen.Children.Rollout
+	*rollout = plan.Rollout{Revision: s.cache.deployed.Number, Deadline: s.desired.Controls.ProgressDeadline, GaveUp: seen.health.GaveUp}
+	deployed := seen.history.Deployed()
+	if deployed != nil && seen.Children.Stopped == "" {
+		if since := s.cache.written.Deploy(deployed.Deploy().Revision).ReadyTime; since != nil {
+			rollout.Ready = since.Time
+		} else if isHealthy {
+			rollout.Ready = s.now.Truncate(time.Second)
+		}
+	}
+	if deployed != nil && deployed.Note != nil && rollout.Deadline != 0 {
+		rollout.Fallback = fallbackOf(seen.history, s.cache.lastHealthy)
+	}
+	isWatched := rollout.Fallback != 0 && seen.health.Watch != nil
+	// A pod that crashes turns its workload unhealthy. One that is back in a moment may not be seen, so they all get one look at the end.
+	isDue := isHealthy && (!isWatched || *seen.health.Watch == 0 || seen.timer.Passed(rollout.Ready.Add(*seen.health.Watch)))
+	looks := isDue && isWatched && *seen.health.Watch > 0
+	crashes, areKnown := o.pods.crashes(s, seen, looks)
+	if isWatched {
+		rollout.Crashes = crashes
+	}
+	isRecent := func(crash health.Crash) bool { return !seen.timer.Passed(crash.At.Add(*seen.health.Watch)) }
+	if isDue && (!looks || areKnown && !slices.ContainsFunc(crashes, isRecent)) {
+		s.cache.lastHealthy, rollout.Fallback = s.cache.deployed.Number, 0
+		for _, cached := range s.cache.children {
+			cached.pods.stop()
+		}
+	}
+	if deployed != nil && deployed.Note != nil && seen.health.Problem != nil && rollout.Deadline != 0 {
+		rollout.Started = deadlineStart(s, seen, crashes)
+	}
+}
+
+// fallbackOf returns the revision to go back to if the deployed one fails, or 0.
+func fallbackOf(history record.History, lastHealthy int) int {
+	deployed, latest, healthy := history.Deployed(), history.LatestNote(), history.Revision(lastHealthy)
+	// There is one rollback for each failure, whether it worked or one of its hooks failed.
+	isTheWayBack := latest != nil && latest.Action == record.Rollback && !history.Latest().IsDeployed() ||
+		deployed.Note.Failure != nil && deployed.Note.Failure.Reason == status.RolledBack
+	if healthy == nil || healthy == deployed || isTheWayBack || !history.IsClean() || healthy.Note != nil && healthy.Note.PodTemplates == deployed.Note.PodTemplates {
+		return 0
+	}
+	return healthy.Revision
+}
+
+// deadlineStart returns the last step of progress of a revision that is not healthy.
+func deadlineStart(s subject, seen *observed, crashes []health.Crash) time.Time {
+	steps := []time.Time{seen.history.Deployed().Note.Finished}
+	if latest := seen.history.LatestNote(); latest != nil {
+		steps = append(steps, latest.ConfigArrived)
+	}
+	// To a Deployment, each time that a crashing pod comes back is progress.
+	if len(crashes) == 0 || crashes[0].Count < 2 {
+		steps = append(steps, seen.health.Progressed)
+	}
+	started := slices.MaxFunc(steps, time.Time.Compare)
+	// So is the coming of a Secret that the pods were waiting for.
+	wasMissing := s.cache.written.Ready().Reason == string(status.ConfigMissing)
+	if wasMissing && seen.health.Problem.Reason != status.ConfigMissing && s.now.Sub(started) > configSettle {
+		seen.amend(func(note *record.Note) { note.ConfigArrived = s.now.UTC() })
+		return s.now
+	}
+	return started
+}
+
+// trialStart returns when the pod templates of the deployed revision were first shipped, since the last that is trusted.
+func trialStart(history record.History, lastHealthy int) time.Time {
+	deployed := history.Deployed()
+	for _, stored := range history {
+		if deployed != nil && deployed.Note != nil && stored.Revision > lastHealthy && stored.Note != nil && stored.Note.PodTemplates == deployed.Note.PodTemplates {
+			return stored.Deploy().Started
+		}
+	}
+	return time.Time{}
+}

@@ -1,0 +1,42 @@
+package controller
+
+import (
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/release/health"
+	"example.com/webapp-operator/internal/release/record"
+)
+
+func TestTheDeadlineStartsAgainWithProgress(t *testing.T) {
+	minute := func(n int) time.Time { return time.Date(2030, 1, 1, 0, n, 0, 0, time.UTC) }
+	const finished, now = 10, 30
+	for name, c := range map[string]struct {
+		progressed, arrived, crashes int
+		was, is                      status.Reason
+		want                         int
+	}{
+		"no progress":                        {want: finished},
+		"progress of the revision before":    {progressed: 5, want: finished},
+		"a further pod":                      {progressed: 20, want: 20},
+		"a further pod, after one crash":     {progressed: 20, crashes: 1, want: 20},
+		"a crashing pod that comes back":     {progressed: 20, crashes: 2, want: finished},
+		"a Secret that is still missing":     {was: status.ConfigMissing, is: status.ConfigMissing, want: finished},
+		"a Secret that has just come":        {was: status.ConfigMissing, is: status.Progressing, want: now},
+		"a Secret that came a while ago":     {arrived: 15, want: 15},
+		"a further pod, after a Secret came": {arrived: 15, progressed: 20, want: 20},
+	} {
+		s := subject{now: minute(now), cache: &cache{}}
+		s.cache.written.Conditions = []metav1.Condition{{Type: status.ConditionReady, Reason: string(c.was)}}
+		seen := &observed{
+			history: record.History{{Revision: 2, Status: record.Deployed, Note: &record.Note{Finished: minute(finished), ConfigArrived: minute(c.arrived)}}},
+			health:  health.Summary{Problem: &status.Problem{Reason: c.is}, Progressed: minute(c.progressed)},
+		}
+		if got := deadlineStart(s, seen, []health.Crash{{Count: c.crashes}}); !got.Equal(minute(c.want)) {
+			t.Errorf("%s: the deadline runs from minute %d, want %d", name, got.Minute(), c.want)
+		}
+	}
+}
