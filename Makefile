@@ -5,6 +5,8 @@ IMG ?= $(REGISTRY)/webapp-operator:$(VERSION)
 BUNDLE_REPOSITORY ?= $(REGISTRY)/webapp-operator-bundle
 IMAGE_ARCHS ?= amd64 arm64
 DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+# Where you will publish the archives of `make dist`. The krew manifest points there.
+DOWNLOAD_URL ?= https://example.com/webapp-operator/$(VERSION)
 RELEASE_FLAGS ?= -trimpath
 
 SHELL := bash
@@ -37,8 +39,9 @@ bin/%: FORCE
 ##@ Try it
 .PHONY: build demo run deploy undeploy
 
-build: ## Build bin/helm-operator.
+build: ## Build bin/helm-operator, which is also the plugin kubectl-webapp.
 	go build -ldflags '$(LDFLAGS)' -o bin/helm-operator ./cmd/helm-operator
+	@for name in kubectl-webapp kubectl_complete-webapp; do ln -sf helm-operator bin/$$name; done
 
 demo: build $(addprefix bin/,$(CONTROL_PLANE) kwok helm) ## Walk through the operator on a throwaway cluster. ONCE=1 exits afterwards.
 	@go build -o bin/demo ./test/demo
@@ -139,11 +142,16 @@ check-upgrade: bin/crdify bin/kubectl ## Fail if OLM would refuse to upgrade the
 catalog: bin/opm ## Write a file-based catalog of releases/ and bundle/ to dist/catalog.
 	hack/catalog dist/catalog $(BUNDLE_REPOSITORY) $(filter-out releases/$(VERSION),$(wildcard releases/*)) bundle
 
-dist: $(DIST_PLATFORMS:%=dist/%/helm-operator) bin/kustomize bin/helm ## Write archives, install.yaml, the chart and checksums to dist/release.
+# The plugin has an archive of its own, since krew unpacks no links.
+dist: $(DIST_PLATFORMS:%=dist/%/helm-operator) bin/kustomize bin/helm ## Write archives, a krew manifest, install.yaml, the chart and checksums to dist/release.
 	rm -rf dist/release && mkdir dist/release
 	for platform in $(DIST_PLATFORMS); do \
-		tar -czf dist/release/helm-operator_$(VERSION)_$${platform/\//_}.tar.gz LICENSE -C dist/$$platform helm-operator; \
+		ln -f dist/$$platform/{helm-operator,kubectl-webapp}; \
+		for name in helm-operator kubectl-webapp; do \
+			tar -czf dist/release/$${name}_$(VERSION)_$${platform/\//_}.tar.gz LICENSE -C dist/$$platform $$name; \
+		done; \
 	done
+	hack/krew-manifest $(VERSION) $(DOWNLOAD_URL) dist/release/kubectl-webapp_*.tar.gz >dist/release/webapp.yaml
 	$(call MANIFESTS,default) >dist/release/install.yaml
 	bin/helm package helm-charts/webapp --destination dist/release
 	cd dist/release && sums=$$(shasum -a 256 -- *) && echo "$$sums" >checksums.txt

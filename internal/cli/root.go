@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"os"
+	"path/filepath"
 	"runtime"
 
 	"github.com/spf13/cobra"
@@ -15,6 +17,7 @@ import (
 
 	"example.com/webapp-operator/internal/base/version"
 	"example.com/webapp-operator/internal/chart/sandbox"
+	"example.com/webapp-operator/internal/cli/webapp"
 )
 
 type exitCoder interface {
@@ -28,7 +31,7 @@ func Main() int {
 	// Helm warns through the standard logger, and quotes the values that it warns of.
 	log.SetOutput(io.Discard)
 
-	root := newRootCommand()
+	root := commandFor(os.Args)
 	err := root.ExecuteContext(signals.SetupSignalHandler())
 	if err == nil {
 		return 0
@@ -42,6 +45,22 @@ func Main() int {
 	return 1
 }
 
+// commandFor chooses by the name that the program was started under. kubectl looks for a plugin, and for its completion, by these names.
+func commandFor(args []string) *cobra.Command {
+	name := filepath.Base(args[0])
+	if name != "kubectl-webapp" && name != "kubectl_complete-webapp" {
+		return newRootCommand()
+	}
+	plugin := webapp.NewCommand()
+	plugin.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl webapp"}
+	plugin.CompletionOptions.DisableDefaultCmd = true
+	plugin.Version = version.Version
+	if name == "kubectl_complete-webapp" {
+		plugin.SetArgs(append([]string{cobra.ShellCompRequestCmd}, args[1:]...))
+	}
+	return plugin
+}
+
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "helm-operator",
@@ -49,7 +68,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRunCommand(), newRenderCommand(), newDiffCommand(), newCRDCommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newRenderCommand(), newDiffCommand(), newCRDCommand(), webapp.NewCommand(), newVersionCommand())
 	return root
 }
 

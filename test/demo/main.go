@@ -49,10 +49,10 @@ func run(ctx context.Context, operator string, once bool) (err error) {
 	}
 	fmt.Printf(`The cluster stays up until Ctrl-C. In another terminal:
 
-  export KUBECONFIG=%q PATH="%s:$PATH"
-  kubectl describe wa frontend
+  export KUBECONFIG=%q PATH="%s:%s:$PATH"
+  kubectl webapp status frontend
   tail -f %q
-`, c.Kubeconfig, filepath.Join(cluster.Root(), "bin"), logFile)
+`, c.Kubeconfig, c.Path(""), filepath.Join(cluster.Root(), "bin"), logFile)
 	<-ctx.Done()
 	return nil
 }

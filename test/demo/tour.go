@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -23,29 +25,23 @@ type tour struct {
 func (t *tour) walk(ctx context.Context) error {
 	const (
 		phase    = "kubectl get wa frontend -o jsonpath={.status.phase},{.status.readyReplicas}"
-		waiting  = `kubectl get wa frontend -o jsonpath={.status.phase},{.status.conditions[?(@.type=="Ready")].reason}`
+		reason   = `kubectl get wa frontend -o jsonpath={.status.phase},{.status.conditions[?(@.type=="Ready")].reason}`
 		replicas = "kubectl get deployment frontend -o jsonpath={.spec.replicas}"
 		records  = "kubectl get secrets -l owner=helm -o jsonpath={.items[*].metadata.labels.version}"
 	)
+	t.err = t.installPlugin()
 	t.say("Install the CRD, and start the operator.")
 	t.show(ctx, "kubectl apply -k config/crd")
 	t.expect(ctx, "kubectl get wa -o name", "")
 	t.startOperator(ctx)
 
-	t.say("A WebApp with an image and 3 replicas becomes a Helm release. It is Pending while no node takes its pods.")
-	t.show(ctx, "kubectl cordon simulated")
-	t.show(ctx, "kubectl apply -f config/samples/minimal.yaml")
-	t.expect(ctx, waiting, "Pending,Unschedulable")
-	t.show(ctx, "kubectl get wa -o wide")
-
-	t.say("Once its pods are ready, it is Running.")
-	t.show(ctx, "kubectl uncordon simulated")
-	t.show(ctx, "kubectl wait wa/frontend --for=condition=Ready --timeout=2m")
+	t.say("A WebApp with an image and 3 replicas becomes a Helm release.")
+	t.show(ctx, "kubectl webapp deploy -f config/samples/minimal.yaml")
 	t.expect(ctx, phase, "Running,3")
 	t.show(ctx, "kubectl get wa,deployment,service frontend")
 	t.show(ctx, "helm get values frontend")
 
-	t.say("A change to the spec is an upgrade. The same spec again is nothing.")
+	t.say("Scaling acts at once. The same spec again is nothing.")
 	t.show(ctx, `kubectl patch wa frontend --type=merge -p {"spec":{"replicas":5}}`)
 	t.expect(ctx, phase, "Running,5")
 	t.show(ctx, `kubectl patch wa frontend --type=merge -p {"spec":{"replicas":5}}`)
@@ -60,8 +56,19 @@ func (t *tour) walk(ctx context.Context) error {
 	t.expect(ctx, "kubectl get service frontend -o jsonpath={.spec.ports[0].port}", "80")
 	t.expect(ctx, phase, "Running,5")
 	t.show(ctx, "kubectl get deployment,service frontend")
-	t.show(ctx, "kubectl events --for webapp/frontend")
 	t.expect(ctx, records, "1 2")
+
+	t.say("A version that keeps crashing fails its deploy, and is rolled back. The old pods serve throughout. Simulated pods have no logs.")
+	t.showFailure(ctx, "kubectl webapp deploy frontend --image nginx:broken")
+	t.expect(ctx, reason, "Failed,RolledBack")
+	t.expect(ctx, "kubectl get wa frontend -o jsonpath={.status.readyReplicas},{.status.replicas}", "5,5")
+	t.show(ctx, "kubectl webapp status frontend")
+
+	t.say("The spec still names the bad image. A rollback writes the good one back, and keeps the scale.")
+	t.show(ctx, "kubectl webapp rollback frontend")
+	t.expect(ctx, phase, "Running,5")
+	t.show(ctx, "kubectl webapp history frontend")
+	t.show(ctx, "kubectl events --for webapp/frontend")
 	t.show(ctx, "helm history frontend")
 	return t.err
 }
@@ -70,6 +77,17 @@ func (t *tour) startOperator(ctx context.Context) {
 	if t.err == nil {
 		_, t.err = t.cluster.RunOperator(ctx, t.operator)
 	}
+}
+
+// installPlugin links the operator's binary into the cluster's folder, under the name by which kubectl finds it.
+func (t *tour) installPlugin() (err error) {
+	binary := t.operator
+	if !filepath.IsAbs(binary) {
+		if binary, err = cluster.Program(binary); err != nil {
+			return err
+		}
+	}
+	return os.Symlink(binary, t.cluster.Path("kubectl-webapp"))
 }
 
 func (t *tour) say(heading string) {
@@ -92,6 +110,19 @@ func (t *tour) show(ctx context.Context, command string) {
 	var output string
 	output, t.err = t.run(ctx, command)
 	fmt.Printf("\n%s", output)
+}
+
+// showFailure is show for a command that has to fail.
+func (t *tour) showFailure(ctx context.Context, command string) {
+	if t.err != nil {
+		return
+	}
+	t.show(ctx, command)
+	if exit, ok := errors.AsType[*exec.ExitError](t.err); ok && exit.ExitCode() == 1 {
+		t.err = nil
+	} else if t.err == nil {
+		t.err = fmt.Errorf("%s did not fail", command)
+	}
 }
 
 // expect waits until a command prints want.
@@ -118,7 +149,7 @@ func (t *tour) run(ctx context.Context, command string) (string, error) {
 	cmd := exec.CommandContext(ctx, program, words[1:]...)
 	cmd.Dir = cluster.Root()
 	// The user's own settings, such as HELM_NAMESPACE or HELM_KUBEAPISERVER, must not steer the tour.
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.cluster.Path(""), "KUBECONFIG=" + t.cluster.Kubeconfig}
+	cmd.Env = []string{"PATH=" + t.cluster.Path("") + ":" + os.Getenv("PATH"), "HOME=" + t.cluster.Path(""), "KUBECONFIG=" + t.cluster.Kubeconfig}
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("%s: %w\n%s", command, err, output)
