@@ -34,7 +34,7 @@ spec:
       name: Reason
       priority: 1
       type: string
-    - jsonPath: .spec.image
+    - jsonPath: .status.image
       name: Image
       priority: 1
       type: string
@@ -909,7 +909,9 @@ spec:
                         type: string
                       sectionName:
                         description: The listener to attach to; unset, all that fit.
-                          A name that contains `https` makes the URL `https`.
+                          Its protocol is the URL's scheme. If the operator cannot
+                          read the Gateway, a name that contains `https` makes that
+                          `https`.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         type: string
@@ -1083,6 +1085,13 @@ spec:
                     a ConfigMap and use configMapKeyRef
                   rule: 'self.map(f, has(f.content) ? size(bytes(f.content)) : 0).sum()
                     <= 229376'
+              healthHost:
+                description: The Host header of the check of `healthPath`, for an
+                  application that answers only to its own name. Defaults to the pod's
+                  address.
+                maxLength: 259
+                pattern: ^[A-Za-z0-9][-A-Za-z0-9.]*(:[0-9]+)?$
+                type: string
               healthPath:
                 description: A pod gets traffic once an HTTP GET of this path on `port`
                   succeeds. Unset, it is enough that `port` accepts a connection.
@@ -1413,14 +1422,20 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              migrateAt:
+                description: Any text. A new one runs the migration again. `kubectl
+                  webapp migrate` sets it.
+                maxLength: 256
+                type: string
               migration:
                 description: A Job that runs once for each distinct `image` and `migration`
                   block, before the pods change. It has the application's environment,
                   files, volumes, init containers, sidecars, account and security,
                   and gets no traffic. If it fails, the old version keeps serving
                   and the Job stays a week for its logs. It is tried again when the
-                  spec, the data of a Secret or ConfigMap that the pods use, the chart
-                  or the annotation `myapp.example.com/retry-at` changes.
+                  spec (other than its scale), the data of a Secret or ConfigMap that
+                  the pods use, the chart or the annotation `myapp.example.com/retry-at`
+                  changes.
                 properties:
                   command:
                     description: The program and its arguments. No shell is involved.
@@ -1653,7 +1668,8 @@ spec:
                     ''batch.kubernetes.io/controller-uid''].exists(k, k in self)'
               port:
                 description: The port that the application listens on, named `http`.
-                  The Service forwards its port 80 to it. Defaults to 80.
+                  The Service forwards its port 80 to it. It is also the variable
+                  `PORT`, unless `env` or `envFrom` has one. Defaults to 80.
                 maximum: 65535
                 minimum: 1
                 type: integer
@@ -2152,6 +2168,13 @@ spec:
                     - RollingUpdate
                     - Recreate
                     type: string
+                  watchSeconds:
+                    description: How long new pods must stay up before their version
+                      is trusted. If it keeps crashing before then, it is rolled back.
+                      `Ready` does not wait for it. Defaults to 300.
+                    maximum: 86400
+                    minimum: 0
+                    type: integer
                 type: object
                 x-kubernetes-validations:
                 - message: maxSurge and maxUnavailable cannot both be zero
@@ -2161,9 +2184,226 @@ spec:
                 - message: maxSurge and maxUnavailable do not apply to Recreate
                   rule: self.?strategy.orValue('') != 'Recreate' || !has(self.maxSurge)
                     && !has(self.maxUnavailable)
+              schedules:
+                description: Commands that run at set times. Each is the CronJob `<app>-<name>`.
+                items:
+                  description: A command that runs at set times, with what a worker
+                    has of the application. A run that fails is not repeated. One
+                    that is due while the last is under way waits up to five minutes
+                    for it, and is then skipped.
+                  properties:
+                    command:
+                      description: The program and its arguments. No shell is involved.
+                      items:
+                        maxLength: 131072
+                        type: string
+                      maxItems: 256
+                      minItems: 1
+                      type: array
+                    cron:
+                      description: When to run, as minute, hour, day, month and weekday,
+                        such as `0 3 * * *`, or as `@daily` and the like.
+                      maxLength: 256
+                      pattern: ^(@(yearly|annually|monthly|weekly|daily|midnight|hourly)|[-0-9*?,/]+(
+                        +[-0-9*?,/]+){2}( +[-0-9A-Za-z*?,/]+){2})$
+                      type: string
+                    env:
+                      description: Variables that add to the application's or replace
+                        them.
+                      items:
+                        description: An environment variable.
+                        properties:
+                          name:
+                            description: The variable's name.
+                            maxLength: 256
+                            pattern: ^[ -<>-~]+$
+                            type: string
+                          value:
+                            description: Its value. `$(NAME)` stands for an earlier
+                              variable, and `$$` for `$`.
+                            maxLength: 131072
+                            type: string
+                          valueFrom:
+                            description: Where a variable's value comes from.
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap.
+                                properties:
+                                  key:
+                                    description: The key.
+                                    maxLength: 253
+                                    pattern: ^\.?[-\w][-\w.]*$
+                                    type: string
+                                  name:
+                                    description: The object's name, in the WebApp's
+                                      namespace.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  optional:
+                                    description: Lets the pod start without it.
+                                    type: boolean
+                                required:
+                                - name
+                                - key
+                                type: object
+                              fieldRef:
+                                description: A field of the pod.
+                                properties:
+                                  apiVersion:
+                                    description: The version that `fieldPath` is written
+                                      for.
+                                    enum:
+                                    - v1
+                                    type: string
+                                  fieldPath:
+                                    description: The field, such as `metadata.name`,
+                                      `metadata.labels['KEY']` or `status.podIP`.
+                                    maxLength: 350
+                                    pattern: ^(metadata\.(name|namespace|uid|(labels|annotations)\['[-\w./]+'\])|spec\.(nodeName|serviceAccountName)|status\.(host|pod)IPs?)$
+                                    type: string
+                                required:
+                                - fieldPath
+                                type: object
+                              resourceFieldRef:
+                                description: A request or limit of a container.
+                                properties:
+                                  containerName:
+                                    description: The container. Defaults to the variable's
+                                      own.
+                                    maxLength: 63
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                    type: string
+                                  divisor:
+                                    description: The unit to give it in, such as `1Mi`.
+                                      Defaults to 1.
+                                    maxLength: 32
+                                    minimum: 0
+                                    not:
+                                      maxLength: 0
+                                      maximum: 0
+                                      minLength: 1
+                                      minimum: 1
+                                    pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  resource:
+                                    description: The amount, such as `limits.memory`.
+                                    maxLength: 64
+                                    pattern: ^(limits|requests)\.(cpu|memory|ephemeral-storage|hugepages-\w+)$
+                                    type: string
+                                required:
+                                - resource
+                                type: object
+                              secretKeyRef:
+                                description: A key of a Secret.
+                                properties:
+                                  key:
+                                    description: The key.
+                                    maxLength: 253
+                                    pattern: ^\.?[-\w][-\w.]*$
+                                    type: string
+                                  name:
+                                    description: The object's name, in the WebApp's
+                                      namespace.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  optional:
+                                    description: Lets the pod start without it.
+                                    type: boolean
+                                required:
+                                - name
+                                - key
+                                type: object
+                            type: object
+                            x-kubernetes-validations:
+                            - message: set exactly one of configMapKeyRef, secretKeyRef,
+                                fieldRef and resourceFieldRef
+                              rule: '[has(self.configMapKeyRef), has(self.secretKeyRef),
+                                has(self.fieldRef), has(self.resourceFieldRef)].exists_one(x,
+                                x)'
+                        required:
+                        - name
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set value or valueFrom, not both
+                          rule: '!has(self.value) || !has(self.valueFrom)'
+                      maxItems: 128
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
+                    name:
+                      description: Its name.
+                      maxLength: 50
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                      x-kubernetes-validations:
+                      - message: the name canary is reserved
+                        rule: self != 'canary'
+                    resources:
+                      description: What a run needs and may use. Defaults to the application's.
+                      properties:
+                        limits:
+                          additionalProperties:
+                            maxLength: 32
+                            minimum: 0
+                            not:
+                              maxLength: 0
+                              maximum: 0
+                              minLength: 1
+                              minimum: 1
+                            pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: Amounts that it cannot exceed.
+                          maxProperties: 16
+                          type: object
+                        requests:
+                          additionalProperties:
+                            maxLength: 32
+                            minimum: 0
+                            not:
+                              maxLength: 0
+                              maximum: 0
+                              minLength: 1
+                              minimum: 1
+                            pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: 'Amounts to reserve, such as `cpu: 0.5` and
+                            `memory: 256Mi`.'
+                          maxProperties: 16
+                          type: object
+                      type: object
+                    suspend:
+                      description: Starts no further run. One that is under way goes
+                        on.
+                      type: boolean
+                    timeZone:
+                      description: The zone of `cron`, such as `Europe/Berlin`. Defaults
+                        to UTC.
+                      maxLength: 64
+                      pattern: ^[A-Za-z][-+\w]*(/[-+\w]+)*$
+                      type: string
+                    timeoutSeconds:
+                      description: How long a run may take before it is stopped and
+                        counts as failed. Defaults to 3600.
+                      maximum: 604800
+                      minimum: 1
+                      type: integer
+                  required:
+                  - name
+                  - cron
+                  - command
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               scheduling:
-                description: Where the pods run. A migration follows `nodeSelector`,
-                  `tolerations`, `affinity.nodeAffinity` and `priorityClassName`.
+                description: Where the pods run. A migration, a worker and a schedule
+                  follow only `nodeSelector`, `tolerations`, `affinity.nodeAffinity`
+                  and `priorityClassName`.
                 properties:
                   affinity:
                     description: Nodes and pods to run near or away from.
@@ -3211,6 +3451,26 @@ spec:
                   message: the Restricted profile cannot run as user 0
                   rule: self.?profile.orValue('') != 'Restricted' || self.?runAsUser.orValue(1)
                     != 0
+              service:
+                description: Settings of the Service.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      maxLength: 24576
+                      type: string
+                    description: Annotations for the Service.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: keys must have the form name or example.com/name, with
+                        a name of at most 63 letters, digits, dots, dashes and underscores
+                      rule: self.all(k, k.indexOf('/') <= 253 && k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                    - message: keys under myapp.example.com/, helm.sh/, meta.helm.sh/
+                        and operator-sdk/ belong to the operator
+                      rule: '!self.exists(k, k.matches(''^(myapp[.]example[.]com|(meta[.])?helm[.]sh|operator-sdk)/''))'
+                    - message: annotations may total 24 KiB
+                      rule: self.map(k, size(k) + size(bytes(self[k]))).sum() <= 24576
+                type: object
               serviceAccount:
                 description: The pods' identity. By default the WebApp has an account
                   of its own name, with no rights and no token mounted.
@@ -3533,9 +3793,14 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              snapshotConfig:
+                description: Has the pods use immutable copies of their Secrets and
+                  ConfigMaps, so that a rollback restores the data too. The copies
+                  count towards the release's 1 MiB.
+                type: boolean
               stopped:
-                description: Runs no pods, no migration and no autoscaler, and keeps
-                  everything else.
+                description: Runs no pods, no migration, no schedule and no autoscaler,
+                  and keeps everything else.
                 type: boolean
               volumes:
                 description: Folders to mount into the application's container. Init
@@ -3710,6 +3975,214 @@ spec:
                 - message: mount paths must differ by more than a trailing slash
                   rule: self.all(a, !a.mountPath.endsWith('/') || self.all(b, a.mountPath
                     != b.mountPath + '/'))
+              workers:
+                description: Further processes that keep running and get no traffic.
+                  Each is the Deployment `<app>-<name>`.
+                items:
+                  description: A process that has the application's image, environment,
+                    files, volumes, init containers, sidecars, account and security.
+                    It follows `rollout.strategy` and `rollout.shutdownSeconds`.
+                  properties:
+                    command:
+                      description: The program and its arguments. No shell is involved.
+                      items:
+                        maxLength: 131072
+                        type: string
+                      maxItems: 256
+                      minItems: 1
+                      type: array
+                    env:
+                      description: Variables that add to the application's or replace
+                        them.
+                      items:
+                        description: An environment variable.
+                        properties:
+                          name:
+                            description: The variable's name.
+                            maxLength: 256
+                            pattern: ^[ -<>-~]+$
+                            type: string
+                          value:
+                            description: Its value. `$(NAME)` stands for an earlier
+                              variable, and `$$` for `$`.
+                            maxLength: 131072
+                            type: string
+                          valueFrom:
+                            description: Where a variable's value comes from.
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap.
+                                properties:
+                                  key:
+                                    description: The key.
+                                    maxLength: 253
+                                    pattern: ^\.?[-\w][-\w.]*$
+                                    type: string
+                                  name:
+                                    description: The object's name, in the WebApp's
+                                      namespace.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  optional:
+                                    description: Lets the pod start without it.
+                                    type: boolean
+                                required:
+                                - name
+                                - key
+                                type: object
+                              fieldRef:
+                                description: A field of the pod.
+                                properties:
+                                  apiVersion:
+                                    description: The version that `fieldPath` is written
+                                      for.
+                                    enum:
+                                    - v1
+                                    type: string
+                                  fieldPath:
+                                    description: The field, such as `metadata.name`,
+                                      `metadata.labels['KEY']` or `status.podIP`.
+                                    maxLength: 350
+                                    pattern: ^(metadata\.(name|namespace|uid|(labels|annotations)\['[-\w./]+'\])|spec\.(nodeName|serviceAccountName)|status\.(host|pod)IPs?)$
+                                    type: string
+                                required:
+                                - fieldPath
+                                type: object
+                              resourceFieldRef:
+                                description: A request or limit of a container.
+                                properties:
+                                  containerName:
+                                    description: The container. Defaults to the variable's
+                                      own.
+                                    maxLength: 63
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                    type: string
+                                  divisor:
+                                    description: The unit to give it in, such as `1Mi`.
+                                      Defaults to 1.
+                                    maxLength: 32
+                                    minimum: 0
+                                    not:
+                                      maxLength: 0
+                                      maximum: 0
+                                      minLength: 1
+                                      minimum: 1
+                                    pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  resource:
+                                    description: The amount, such as `limits.memory`.
+                                    maxLength: 64
+                                    pattern: ^(limits|requests)\.(cpu|memory|ephemeral-storage|hugepages-\w+)$
+                                    type: string
+                                required:
+                                - resource
+                                type: object
+                              secretKeyRef:
+                                description: A key of a Secret.
+                                properties:
+                                  key:
+                                    description: The key.
+                                    maxLength: 253
+                                    pattern: ^\.?[-\w][-\w.]*$
+                                    type: string
+                                  name:
+                                    description: The object's name, in the WebApp's
+                                      namespace.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  optional:
+                                    description: Lets the pod start without it.
+                                    type: boolean
+                                required:
+                                - name
+                                - key
+                                type: object
+                            type: object
+                            x-kubernetes-validations:
+                            - message: set exactly one of configMapKeyRef, secretKeyRef,
+                                fieldRef and resourceFieldRef
+                              rule: '[has(self.configMapKeyRef), has(self.secretKeyRef),
+                                has(self.fieldRef), has(self.resourceFieldRef)].exists_one(x,
+                                x)'
+                        required:
+                        - name
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set value or valueFrom, not both
+                          rule: '!has(self.value) || !has(self.valueFrom)'
+                      maxItems: 128
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
+                    minReadySeconds:
+                      description: How long a new pod must run without a crash before
+                        an old one leaves. Defaults to 15.
+                      maximum: 599
+                      minimum: 0
+                      type: integer
+                    name:
+                      description: Its name.
+                      maxLength: 50
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                      x-kubernetes-validations:
+                      - message: the name canary is reserved
+                        rule: self != 'canary'
+                    replicas:
+                      description: How many pods to run. Defaults to 1.
+                      maximum: 10000
+                      minimum: 0
+                      type: integer
+                    resources:
+                      description: What a pod needs and may use. Defaults to the application's.
+                      properties:
+                        limits:
+                          additionalProperties:
+                            maxLength: 32
+                            minimum: 0
+                            not:
+                              maxLength: 0
+                              maximum: 0
+                              minLength: 1
+                              minimum: 1
+                            pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: Amounts that it cannot exceed.
+                          maxProperties: 16
+                          type: object
+                        requests:
+                          additionalProperties:
+                            maxLength: 32
+                            minimum: 0
+                            not:
+                              maxLength: 0
+                              maximum: 0
+                              minLength: 1
+                              minimum: 1
+                            pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: 'Amounts to reserve, such as `cpu: 0.5` and
+                            `memory: 256Mi`.'
+                          maxProperties: 16
+                          type: object
+                      type: object
+                  required:
+                  - name
+                  - command
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              workingDir:
+                description: The folder in which commands start. Defaults to the image's.
+                maxLength: 1024
+                pattern: ^/
+                type: string
             required:
             - image
             type: object
@@ -3760,6 +4233,17 @@ spec:
               rule: '!has(self.sidecars) || self.sidecars.all(c, !has(c.volumeMounts)
                 || c.volumeMounts.all(m, has(self.volumes) && self.volumes.exists(v,
                 v.name == m.name)))'
+            - fieldPath: .healthHost
+              message: healthHost needs healthPath
+              rule: '!has(self.healthHost) || has(self.healthPath)'
+            - fieldPath: .snapshotConfig
+              message: snapshotConfig needs restartOnConfigChange, since a new copy
+                makes new pods
+              rule: '!self.?snapshotConfig.orValue(false) || self.?restartOnConfigChange.orValue(true)'
+            - fieldPath: .schedules
+              message: a schedule and a worker cannot have the same name
+              rule: '!has(self.workers) || !has(self.schedules) || self.schedules.all(s,
+                self.workers.all(w, w.name != s.name))'
           status:
             default: {}
             description: What the operator last observed.
@@ -3810,10 +4294,50 @@ spec:
                     format: int64
                     type: integer
                 type: object
+              history:
+                description: The recent deploys, newest first. Scaling is none.
+                items:
+                  description: One deploy.
+                  properties:
+                    cause:
+                      description: What called for it.
+                      type: string
+                    image:
+                      description: The image of its primary workload.
+                      type: string
+                    outcome:
+                      description: InProgress, Succeeded, Failed, RolledBack, Stopped
+                        or Replaced.
+                      type: string
+                    readyTime:
+                      description: When it became healthy.
+                      format: date-time
+                      type: string
+                    reason:
+                      description: Why it failed.
+                      type: string
+                    revision:
+                      description: The revision that first had this version.
+                      format: int64
+                      type: integer
+                    time:
+                      description: When it began.
+                      format: date-time
+                      type: string
+                  type: object
+                type: array
+              image:
+                description: The image of the version that serves. A rollout changes
+                  it once no old pod is left.
+                type: string
               lastHealthyRevision:
                 description: The revision that a failed rollout goes back to.
                 format: int64
                 type: integer
+              lastSyncAt:
+                description: The last value of the annotation `myapp.example.com/sync-at`
+                  that this status answers.
+                type: string
               observedGeneration:
                 default: -1
                 description: The generation of the spec that this status describes,
@@ -3832,6 +4356,41 @@ spec:
                 description: How many pods exist, of any version.
                 format: int32
                 type: integer
+              schedules:
+                description: The commands that run on a schedule.
+                items:
+                  description: One schedule.
+                  properties:
+                    lastRun:
+                      description: The last scheduled run that has ended.
+                      properties:
+                        job:
+                          description: The name of its Job.
+                          type: string
+                        outcome:
+                          description: Succeeded or Failed.
+                          type: string
+                        reason:
+                          description: Why it failed.
+                          type: string
+                        time:
+                          description: When it was due.
+                          format: date-time
+                          type: string
+                      type: object
+                    lastSuccessTime:
+                      description: When a run last succeeded, one that was started
+                        by hand included.
+                      format: date-time
+                      type: string
+                    name:
+                      description: The schedule's name.
+                      type: string
+                    suspended:
+                      description: Whether it starts no runs.
+                      type: boolean
+                  type: object
+                type: array
               selector:
                 description: The label selector of the pods.
                 type: string
@@ -3842,6 +4401,28 @@ spec:
               url:
                 description: Where the application is reached from outside the cluster.
                 type: string
+              workers:
+                description: The workloads beside the primary one.
+                items:
+                  description: One worker.
+                  properties:
+                    name:
+                      description: The worker's name.
+                      type: string
+                    readyReplicas:
+                      description: How many are ready.
+                      format: int32
+                      type: integer
+                    replicas:
+                      description: How many of its pods exist.
+                      format: int32
+                      type: integer
+                    updatedReplicas:
+                      description: How many are of the newest version.
+                      format: int32
+                      type: integer
+                  type: object
+                type: array
             type: object
         required:
         - spec
@@ -3851,6 +4432,14 @@ spec:
           message: must be at most 53 lower-case letters, digits and dashes, start
             with a letter and not end with a dash
           rule: self.metadata.name.matches('^[a-z]([-a-z0-9]{0,51}[a-z0-9])?$')
+        - fieldPath: .spec.workers
+          message: the names of the app and of a worker may have 62 characters together
+          rule: '!has(self.spec.workers) || self.spec.workers.all(w, size(self.metadata.name)
+            + size(w.name) < 63)'
+        - fieldPath: .spec.schedules
+          message: the names of the app and of a schedule may have 51 characters together
+          rule: '!has(self.spec.schedules) || self.spec.schedules.all(s, size(self.metadata.name)
+            + size(s.name) < 52)'
     served: true
     storage: true
     subresources:

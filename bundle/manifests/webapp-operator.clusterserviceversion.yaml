@@ -172,6 +172,7 @@ metadata:
                 ]
               }
             ],
+            "migrateAt": "first",
             "migration": {
               "command": [
                 "sh",
@@ -226,8 +227,23 @@ metadata:
               "maxUnavailable": 0,
               "minReadySeconds": 2,
               "shutdownSeconds": 10,
-              "strategy": "RollingUpdate"
+              "strategy": "RollingUpdate",
+              "watchSeconds": 120
             },
+            "schedules": [
+              {
+                "command": [
+                  "sh",
+                  "-c",
+                  "echo \"reporting on $REGION\""
+                ],
+                "cron": "0 3 * * *",
+                "name": "nightly",
+                "suspend": false,
+                "timeZone": "Europe/Berlin",
+                "timeoutSeconds": 900
+              }
+            ],
             "scheduling": {
               "nodeSelector": {
                 "kubernetes.io/os": "linux"
@@ -253,6 +269,11 @@ metadata:
               "readOnlyRootFilesystem": true,
               "runAsGroup": 1000,
               "runAsUser": 1000
+            },
+            "service": {
+              "annotations": {
+                "example.com/owner": "retail"
+              }
             },
             "serviceAccount": {
               "annotations": {
@@ -284,6 +305,7 @@ metadata:
                 ]
               }
             ],
+            "snapshotConfig": true,
             "stopped": false,
             "volumes": [
               {
@@ -293,14 +315,39 @@ metadata:
                 "mountPath": "/srv/cache",
                 "name": "cache"
               }
-            ]
+            ],
+            "workers": [
+              {
+                "command": [
+                  "sh",
+                  "-c",
+                  "trap exit TERM; sleep 1000000 \u0026 wait"
+                ],
+                "env": [
+                  {
+                    "name": "QUEUE",
+                    "value": "orders"
+                  }
+                ],
+                "minReadySeconds": 2,
+                "name": "queue",
+                "replicas": 1,
+                "resources": {
+                  "requests": {
+                    "cpu": "10m",
+                    "memory": "8Mi"
+                  }
+                }
+              }
+            ],
+            "workingDir": "/srv"
           }
         }
       ]
     capabilities: Seamless Upgrades
     categories: Application Runtime
     containerImage: example.com/webapp-operator:0.2.0
-    createdAt: "2026-12-26T21:55:04Z"
+    createdAt: "2026-12-29T21:23:44Z"
     description: Runs a container image as a web app, with safe rollouts and a status
       that says what is wrong.
     operators.operatorframework.io/builder: operator-sdk-v1.42.0
@@ -506,12 +553,12 @@ spec:
       version: v1
   description: |
     A `WebApp` turns a container image into a Deployment and a Service, kept as an ordinary Helm release.
-    A few more lines add configuration, a database migration, autoscaling, and an Ingress or an HTTPRoute.
+    A few more lines add configuration, workers, schedules, a migration, autoscaling, and an Ingress or an HTTPRoute.
 
     - **Status says what is wrong.** `Ready` is true only when the present spec is rolled out and healthy.
       Otherwise it names the cause: a bad image, a crash loop, a failing probe, a missing Secret.
     - **Rollouts are safe.** New pods must be ready before old ones drain, and an upgrade that does not
-      become healthy is rolled back.
+      become healthy, or crashes soon after, is rolled back.
     - **Drift is repaired** as soon as it happens.
     - **Failure deletes nothing**, and a WebApp never owns your volumes.
 
@@ -672,6 +719,7 @@ spec:
         - apiGroups:
           - batch
           resources:
+          - cronjobs
           - jobs
           verbs:
           - get
@@ -723,6 +771,7 @@ spec:
           - watch
           - create
           - update
+          - patch
           - delete
         - apiGroups:
           - ""
@@ -732,17 +781,36 @@ spec:
           - get
           - list
           - watch
+          - create
+          - patch
+          - delete
         - apiGroups:
           - ""
           resources:
           - pods
           verbs:
+          - get
           - list
           - watch
+          - patch
+          - delete
+        - apiGroups:
+          - ""
+          resources:
+          - events
+          verbs:
+          - list
         - apiGroups:
           - apps
           resources:
           - replicasets
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - gateway.networking.k8s.io
+          resources:
+          - gateways
           verbs:
           - list
           - watch

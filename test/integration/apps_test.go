@@ -46,8 +46,8 @@ func (w world) deployApp(name string, more values) harness.Ref {
 	return ref
 }
 
-func worker(name string, replicas int) []values {
-	return []values{{"name": name, "command": []string{"work"}, "replicas": replicas, "minReadySeconds": 0}}
+func queueWorker(replicas int) []values {
+	return []values{{"name": "queue", "command": []string{"work"}, "replicas": replicas, "minReadySeconds": 0}}
 }
 
 func secretRef(name string) []values { return []values{{"secretRef": values{"name": name}}} }

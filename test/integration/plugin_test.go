@@ -136,7 +136,7 @@ func TestPluginWaits(t *testing.T) {
 	})
 
 	w.scenario("for a restart and a migration", func(w world) {
-		ref := w.deployApp("again", values{"migration": migrates, "workers": worker("queue", 1)})
+		ref := w.deployApp("again", values{"migration": migrates, "workers": queueWorker(1)})
 		jobs := w.followJobs(ref.Name)
 		editor.runs(w, "restart again").Exits(0, "again serves")
 		for _, name := range []string{"again", "again-queue"} {

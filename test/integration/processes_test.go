@@ -25,7 +25,7 @@ func TestWorkersAndSchedules(t *testing.T) {
 	const jobImage = "spec.jobTemplate." + imageField
 
 	w.scenario("follow the app", func(w world) {
-		ref := w.deployApp("shop", values{"workers": worker("queue", 2), "schedules": nightly})
+		ref := w.deployApp("shop", values{"workers": queueWorker(2), "schedules": nightly})
 		queue, schedule := deployment("shop-queue"), cronJob("shop-nightly")
 		w.expectField(ref, "status.workers", "[map[name:queue readyReplicas:2 replicas:2 updatedReplicas:2]]")
 		w.expectField(ref, "status.schedules", "[map[name:nightly]]")

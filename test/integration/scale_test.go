@@ -21,7 +21,7 @@ func (w world) scaleEveryWay(ref harness.Ref) {
 	w.T.Helper()
 	web, queue := deployment(ref.Name), deployment(ref.Name+"-queue")
 	template := w.Field(web, "spec.template")
-	w.change(ref, values{"replicas": 3, "workers": worker("queue", 2)})
+	w.change(ref, values{"replicas": 3, "workers": queueWorker(2)})
 	w.AwaitField(web, "status.readyReplicas", "3")
 	w.AwaitField(queue, "status.readyReplicas", "2")
 	w.AwaitField(harness.Ref{APIVersion: "policy/v1", Kind: "PodDisruptionBudget", Name: ref.Name}, "spec.maxUnavailable", "1")
@@ -41,7 +41,7 @@ func (w world) scaleEveryWay(ref harness.Ref) {
 }
 
 func scalableApp() values {
-	return values{"workers": worker("queue", 1), "resources": values{"requests": values{"cpu": "1m"}}, "migration": migrates}
+	return values{"workers": queueWorker(1), "resources": values{"requests": values{"cpu": "1m"}}, "migration": migrates}
 }
 
 func TestScalingIsNotDeploying(t *testing.T) {

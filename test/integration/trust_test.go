@@ -55,7 +55,7 @@ func TestAVersionIsWatchedBeforeItIsTrusted(t *testing.T) {
 	})
 
 	w.scenario("a crashed pod is kept, and goes with the resource", func(w world) {
-		ref := w.deployApp("kept", values{"workers": worker("queue", 1)})
+		ref := w.deployApp("kept", values{"workers": queueWorker(1)})
 		w.change(ref, values{"image": broken})
 		log, found := status.LogIn(w.AwaitReason(ref, status.RolledBack, "kubectl logs").Ready().Message)
 		w.expect("whether a log is named", found, true)

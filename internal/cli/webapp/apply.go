@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
-	"k8s.io/client-go/dynamic"
 )
 
 // Files are applied under kubectl's own names, so that people can go back and forth between it and the plugin.
@@ -76,7 +75,7 @@ func (s *session) applyOther(ctx context.Context, mapper meta.RESTMapper, obj *u
 	if err != nil {
 		return err
 	}
-	var client dynamic.ResourceInterface = s.dynamic.Resource(mapping.Resource).Namespace(obj.GetNamespace())
+	client := s.dynamic.Resource(mapping.Resource).Namespace(obj.GetNamespace())
 	if mapping.Scope.Name() == meta.RESTScopeNameRoot {
 		client = s.dynamic.Resource(mapping.Resource)
 		obj.SetNamespace("")

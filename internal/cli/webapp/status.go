@@ -51,23 +51,25 @@ func screen(sum summary, now time.Time) string {
 	if sum.URL != "" {
 		rows = append(rows, []string{"URL:", sum.URL})
 	}
-	text := table(rows) + "\nProcesses:\n" + table(processRows(sum, now))
-	if len(sum.Problems) > 0 {
-		text += "\nWhat is wrong:\n"
-	}
+	var wrong, toDo strings.Builder
 	for _, p := range sum.Problems {
-		text += "  " + printable(p.Message) + "\n"
-	}
-	if len(sum.Advice) > 0 {
-		text += "\nWhat to do:\n"
+		fmt.Fprintf(&wrong, "  %s\n", printable(p.Message))
 	}
 	for _, a := range sum.Advice {
-		if text += "  " + printable(a.Text); a.Command != "" {
-			text += ":\n    " + printable(a.Command)
+		if a.Command == "" {
+			fmt.Fprintf(&toDo, "  %s\n", printable(a.Text))
+		} else {
+			fmt.Fprintf(&toDo, "  %s:\n    %s\n", printable(a.Text), printable(a.Command))
 		}
-		text += "\n"
 	}
-	return text
+	return table(rows) + section("Processes", table(processRows(sum, now))) + section("What is wrong", wrong.String()) + section("What to do", toDo.String())
+}
+
+func section(title, lines string) string {
+	if lines == "" {
+		return ""
+	}
+	return "\n" + title + ":\n" + lines
 }
 
 func describeVersion(sum summary) string {
