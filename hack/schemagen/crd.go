@@ -19,17 +19,6 @@ var nameRule = apiextensionsv1.ValidationRule{
 	Message:   "must be at most 53 lower-case letters, digits and dashes, start with a letter and not end with a dash",
 }
 
-// A CronJob's name may have 52 characters, since those of its Jobs are longer and go into labels.
-var processNameRules = apiextensionsv1.ValidationRules{{
-	Rule:      "!has(self.spec.workers) || self.spec.workers.all(w, size(self.metadata.name) + size(w.name) < 63)",
-	FieldPath: ".spec.workers",
-	Message:   "the names of the app and of a worker may have 62 characters together",
-}, {
-	Rule:      "!has(self.spec.schedules) || self.spec.schedules.all(s, size(self.metadata.name) + size(s.name) < 52)",
-	FieldPath: ".spec.schedules",
-	Message:   "the names of the app and of a schedule may have 51 characters together",
-}}
-
 func definition(src *source) *apiextensionsv1.CustomResourceDefinition {
 	def := crd.Define(crd.Kind{
 		Group: "myapp.example.com", Version: "v1", Kind: "WebApp", Plural: "webapps", ShortNames: []string{"wa"},
@@ -52,7 +41,7 @@ func definition(src *source) *apiextensionsv1.CustomResourceDefinition {
 
 	root := version.Schema.OpenAPIV3Schema
 	root.Properties["metadata"] = props{Type: "object", Properties: map[string]props{"name": {Type: "string"}}}
-	root.XValidations = append(apiextensionsv1.ValidationRules{nameRule}, processNameRules...)
+	root.XValidations = apiextensionsv1.ValidationRules{nameRule}
 	return def
 }
 

@@ -53,7 +53,7 @@ properties:
     x-kubernetes-list-map-keys: [name]
     items: {$ref: Worker}
   schedules:
-    description: Commands that run at set times. Each is the CronJob `<app>-<name>`.
+    description: Commands that run at set times. Each is the CronJob `<app>-<name>`, which may have 52 characters. No worker may have the same name.
     type: array
     maxItems: 16
     x-kubernetes-list-type: map
@@ -100,10 +100,10 @@ properties:
     description: Rolls the pods when the data of a Secret or ConfigMap that they use changes. Defaults to true.
     type: boolean
   snapshotConfig:
-    description: Has the pods use immutable copies of their Secrets and ConfigMaps, so that a rollback restores the data too. The copies count towards the release's 1 MiB.
+    description: Has the pods use immutable copies of their Secrets and ConfigMaps, so that a rollback restores the data too. The copies count towards the release's 1 MiB. It needs `restartOnConfigChange`.
     type: boolean
   healthHost:
-    description: The Host header of the check of `healthPath`, for an application that answers only to its own name. Defaults to the pod's address.
+    description: The Host header of the check of `healthPath`, for an application that answers only to its own name. Defaults to the pod's address. It needs `healthPath`.
     type: string
     maxLength: 259
     pattern: ^[A-Za-z0-9][-A-Za-z0-9.]*(:[0-9]+)?$
@@ -189,15 +189,6 @@ x-kubernetes-validations:
   - rule: "!has(self.sidecars) || self.sidecars.all(c, !has(c.volumeMounts) || c.volumeMounts.all(m, has(self.volumes) && self.volumes.exists(v, v.name == m.name)))"
     fieldPath: .sidecars
     message: a sidecar's volumeMounts must name entries of volumes
-  - rule: "!has(self.healthHost) || has(self.healthPath)"
-    fieldPath: .healthHost
-    message: healthHost needs healthPath
-  - rule: "!self.?snapshotConfig.orValue(false) || self.?restartOnConfigChange.orValue(true)"
-    fieldPath: .snapshotConfig
-    message: snapshotConfig needs restartOnConfigChange, since a new copy makes new pods
-  - rule: "!has(self.workers) || !has(self.schedules) || self.schedules.all(s, self.workers.all(w, w.name != s.name))"
-    fieldPath: .schedules
-    message: a schedule and a worker cannot have the same name
 
 definitions:
   # ---- Blocks of the spec

@@ -97,11 +97,8 @@ var refusals = map[string]string{
 	"volumes: [" + scratch + ", {name: w, mountPath: /v/, emptyDir: {}}]":                                                              "more than a trailing slash",
 	"volumes: [" + scratch + "], sidecars: [{name: a, image: a, volumeMounts: [{name: v, mountPath: /v/}, {name: v, mountPath: /v}]}]": "more than a trailing slash",
 
-	"workers: [{name: canary, command: [a]}]":                                                  "the name canary is reserved",
-	"workers: [{name: a, command: [a]}], schedules: [{name: a, cron: '@daily', command: [a]}]": "cannot have the same name",
-	"schedules: [{name: a, cron: nightly, command: [a]}]":                                      "spec.schedules[0].cron",
-	"healthHost: a.example.com":                                                                "healthHost needs healthPath",
-	"snapshotConfig: true, restartOnConfigChange: false":                                       "snapshotConfig needs restartOnConfigChange",
+	"workers: [{name: canary, command: [a]}]":             "the name canary is reserved",
+	"schedules: [{name: a, cron: nightly, command: [a]}]": "spec.schedules[0].cron",
 
 	// An author gains nothing beyond the chart's own objects and settings.
 	"extraObjects: []": "spec.extraObjects",

@@ -17,19 +17,29 @@ import (
 // render returns a WebApp's objects, and then its hooks.
 func render(t *testing.T, webApp *unstructured.Unstructured) []input.Object {
 	t.Helper()
+	objects, err := tryRender(t, webApp)
+	must(t, err)
+	return objects
+}
+
+// tryRender also returns the chart's refusal.
+func tryRender(t *testing.T, webApp *unstructured.Unstructured) ([]input.Object, error) {
+	t.Helper()
 	webApp = webApp.DeepCopy()
 	must(t, validator.Admit(t.Context(), webApp).ToAggregate())
 	resolved, err := desired.Resolver{Watch: watch}.ResolveObject(webApp)
 	must(t, err)
 	preview, err := release.Previewer{}.Render(t.Context(), resolved)
-	must(t, err)
+	if err != nil {
+		return nil, err
+	}
 	documents := []string{preview.Output.Manifest}
 	for _, hook := range preview.Output.Hooks {
 		documents = append(documents, hook.Manifest)
 	}
 	objects, err := input.Decode("manifest", strings.NewReader(strings.Join(documents, "\n---\n")))
 	must(t, err)
-	return objects
+	return objects, nil
 }
 
 // tryObjects returns the API server's objections to creating the objects.
@@ -166,6 +176,23 @@ func TestChart(t *testing.T) {
 			must(t, tryObjects(t, objects))
 		})
 	}
+}
+
+func TestTheChartsOwnRules(t *testing.T) {
+	t.Parallel()
+	schedule := func(name string) string { return "schedules: [{name: " + name + ", cron: '@daily', command: [a]}]" }
+	for fields, want := range map[string]string{
+		"healthHost: a.example.com":                            "healthHost needs spec.healthPath",
+		"snapshotConfig: true, restartOnConfigChange: false":   "snapshotConfig needs spec.restartOnConfigChange",
+		"workers: [{name: a, command: [a]}], " + schedule("a"): "cannot both be named a",
+		schedule(strings.Repeat("a", 48)):                      "51 characters together",
+	} {
+		if _, err := tryRender(t, parse(t, document(fields))); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v, want %q", fields, err, want)
+		}
+	}
+	longest := "workers: [{name: " + strings.Repeat("w", 50) + ", command: [a]}], " + schedule(strings.Repeat("a", 47))
+	must(t, tryObjects(t, render(t, parse(t, document(longest)))))
 }
 
 func TestWhatMakesAnotherMigration(t *testing.T) {

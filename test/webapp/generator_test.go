@@ -39,6 +39,23 @@ func newGenerator(t *testing.T, seed uint64) *generator {
 
 func pick[T any](g *generator, from ...T) T { return from[g.random.IntN(len(from))] }
 
+// spec returns one that obeys the chart's own rules too.
+func (g *generator) spec() map[string]any {
+	spec := g.value("spec", specSchema()).(map[string]any)
+	if spec["healthPath"] == nil {
+		delete(spec, "healthHost")
+	}
+	if spec["snapshotConfig"] == true {
+		delete(spec, "restartOnConfigChange")
+	}
+	schedules, _ := spec["schedules"].([]any)
+	for _, schedule := range schedules {
+		fields := schedule.(map[string]any)
+		fields["name"] = fields["name"].(string) + "-run" // No worker has such a name.
+	}
+	return spec
+}
+
 func (g *generator) value(path string, p props) any {
 	for range 1000 {
 		if value := g.draw(path, p); p.XValidations == nil && p.XListType == nil || g.accepts(path, p, value) {

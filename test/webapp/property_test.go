@@ -26,7 +26,7 @@ func TestGeneratedSpecs(t *testing.T) {
 	t.Parallel()
 	g, used, refused := newGenerator(t, *seed), map[string]bool{}, 0
 	for i := range *specCount {
-		webApp := withSpec(g.value("spec", specSchema()))
+		webApp := withSpec(g.spec())
 		rewrite("spec", webApp.Object["spec"], func(path string, value any) any { used[path] = true; return value })
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			for _, err := range verdicts(t, webApp) {

@@ -92,7 +92,7 @@ func TestGeneratedSpecsAreReleasedOrSayWhyNot(t *testing.T) {
 	t.Parallel()
 	g := newGenerator(t, *seed+1)
 	for i := range 8 {
-		spec := g.value("spec", specSchema()).(map[string]any)
+		spec := g.spec()
 		delete(spec, "migration") // Its pod would wait for accounts, claims and nodes that do not exist.
 		if i == 0 {
 			spec["resources"] = map[string]any{"requests": map[string]any{"cpu": "2"}, "limits": map[string]any{"cpu": "1"}}

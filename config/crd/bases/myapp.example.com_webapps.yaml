@@ -1088,7 +1088,7 @@ spec:
               healthHost:
                 description: The Host header of the check of `healthPath`, for an
                   application that answers only to its own name. Defaults to the pod's
-                  address.
+                  address. It needs `healthPath`.
                 maxLength: 259
                 pattern: ^[A-Za-z0-9][-A-Za-z0-9.]*(:[0-9]+)?$
                 type: string
@@ -2185,7 +2185,8 @@ spec:
                   rule: self.?strategy.orValue('') != 'Recreate' || !has(self.maxSurge)
                     && !has(self.maxUnavailable)
               schedules:
-                description: Commands that run at set times. Each is the CronJob `<app>-<name>`.
+                description: Commands that run at set times. Each is the CronJob `<app>-<name>`,
+                  which may have 52 characters. No worker may have the same name.
                 items:
                   description: A command that runs at set times, with what a worker
                     has of the application. A run that fails is not repeated. One
@@ -3796,7 +3797,7 @@ spec:
               snapshotConfig:
                 description: Has the pods use immutable copies of their Secrets and
                   ConfigMaps, so that a rollback restores the data too. The copies
-                  count towards the release's 1 MiB.
+                  count towards the release's 1 MiB. It needs `restartOnConfigChange`.
                 type: boolean
               stopped:
                 description: Runs no pods, no migration, no schedule and no autoscaler,
@@ -4233,17 +4234,6 @@ spec:
               rule: '!has(self.sidecars) || self.sidecars.all(c, !has(c.volumeMounts)
                 || c.volumeMounts.all(m, has(self.volumes) && self.volumes.exists(v,
                 v.name == m.name)))'
-            - fieldPath: .healthHost
-              message: healthHost needs healthPath
-              rule: '!has(self.healthHost) || has(self.healthPath)'
-            - fieldPath: .snapshotConfig
-              message: snapshotConfig needs restartOnConfigChange, since a new copy
-                makes new pods
-              rule: '!self.?snapshotConfig.orValue(false) || self.?restartOnConfigChange.orValue(true)'
-            - fieldPath: .schedules
-              message: a schedule and a worker cannot have the same name
-              rule: '!has(self.workers) || !has(self.schedules) || self.schedules.all(s,
-                self.workers.all(w, w.name != s.name))'
           status:
             default: {}
             description: What the operator last observed.
@@ -4432,14 +4422,6 @@ spec:
           message: must be at most 53 lower-case letters, digits and dashes, start
             with a letter and not end with a dash
           rule: self.metadata.name.matches('^[a-z]([-a-z0-9]{0,51}[a-z0-9])?$')
-        - fieldPath: .spec.workers
-          message: the names of the app and of a worker may have 62 characters together
-          rule: '!has(self.spec.workers) || self.spec.workers.all(w, size(self.metadata.name)
-            + size(w.name) < 63)'
-        - fieldPath: .spec.schedules
-          message: the names of the app and of a schedule may have 51 characters together
-          rule: '!has(self.spec.schedules) || self.spec.schedules.all(s, size(self.metadata.name)
-            + size(s.name) < 52)'
     served: true
     storage: true
     subresources:

@@ -1,0 +1,21 @@
+{{- /*
+These rules span fields, and so would go on the CRD's root or on its spec. OLM v1 refuses an upgrade
+that changes the rules of a field which a released CRD has, so the chart holds them.
+*/}}
+{{- if and .Values.healthHost (not .Values.healthPath) }}
+{{- fail "spec.healthHost needs spec.healthPath" }}
+{{- end }}
+{{- if and .Values.snapshotConfig (not .Values.restartOnConfigChange) }}
+{{- fail "spec.snapshotConfig needs spec.restartOnConfigChange, since a new copy makes new pods" }}
+{{- end }}
+{{- $workers := dict }}
+{{- range .Values.workers }}{{ $_ := set $workers .name true }}{{ end }}
+{{- range .Values.schedules }}
+{{- if hasKey $workers .name }}
+{{- fail (printf "spec.schedules: a schedule and a worker cannot both be named %s" .name) }}
+{{- end }}
+{{- /* A CronJob's name may have 52 characters, since those of its Jobs are longer and go into labels. */}}
+{{- if gt (len (print $.Release.Name .name)) 51 }}
+{{- fail (printf "spec.schedules: the names of the app and of the schedule %s may have 51 characters together" .name) }}
+{{- end }}
+{{- end }}
