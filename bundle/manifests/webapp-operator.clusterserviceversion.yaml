@@ -347,7 +347,7 @@ metadata:
     capabilities: Seamless Upgrades
     categories: Application Runtime
     containerImage: example.com/webapp-operator:0.2.0
-    createdAt: "2026-12-29T21:23:44Z"
+    createdAt: "2026-12-29T21:31:55Z"
     description: Runs a container image as a web app, with safe rollouts and a status
       that says what is wrong.
     operators.operatorframework.io/builder: operator-sdk-v1.42.0
@@ -389,6 +389,12 @@ spec:
         name: ""
         version: v1
       - kind: Job
+        name: ""
+        version: v1
+      - kind: CronJob
+        name: ""
+        version: v1
+      - kind: ConfigMap
         name: ""
         version: v1
       - kind: Secret
@@ -444,6 +450,18 @@ spec:
       - description: A Job that runs once for each new image, before the rollout.
         displayName: Migration
         path: migration
+      - description: Further processes that keep running and get no traffic.
+        displayName: Workers
+        path: workers
+      - description: Commands that run at set times.
+        displayName: Schedules
+        path: schedules
+      - description: Use copies of Secrets and ConfigMaps, so that a rollback restores
+          them too.
+        displayName: Snapshot config
+        path: snapshotConfig
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: Roll the pods when a referenced Secret or ConfigMap changes.
         displayName: Restart on config change
         path: restartOnConfigChange
@@ -467,6 +485,26 @@ spec:
       - description: Replaces the image's arguments.
         displayName: Arguments
         path: args
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: The folder in which commands start.
+        displayName: Working directory
+        path: workingDir
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: The Host header of the health check.
+        displayName: Health host
+        path: healthHost
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Any new text runs the migration again.
+        displayName: Migrate at
+        path: migrateAt
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Annotations for the Service.
+        displayName: Service
+        path: service
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: Further ports on the container and the Service.
@@ -530,6 +568,11 @@ spec:
         path: phase
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.phase
+      - description: The image of the version that serves.
+        displayName: Serving image
+        path: image
+        x-descriptors:
+        - urn:alm:descriptor:text
       - description: How many pods are ready.
         displayName: Ready replicas
         path: readyReplicas

@@ -179,7 +179,7 @@ func requireMigrated(ctx context.Context, a *action, before, after content) erro
 }
 
 // scaleAheadOfHooks scales the version that serves, if the next one has hooks to wait for. One that
-// is stopped stays so: a spec that starts the application with a new version does not ask for the old one.
+// is stopped stays so unless the attempt fails: a spec that starts the application with a new version does not ask for the old one.
 func scaleAheadOfHooks(ctx context.Context, a *action, next rendering, note *record.Note) {
 	if len(next.HooksFor(record.Upgrade.Before())) == 0 || a.Controls.Upgrade.DisableHooks || !a.History.IsClean() || a.Values.Scale == "" {
 		return

@@ -37,6 +37,9 @@ func standingNote(ctx context.Context, a *action, rendered rendering, next *reco
 	case isHeld && note.Inputs != next.Inputs:
 		stands, err = holdOutlastsChart(ctx, a, rendered, next)
 		note.UsersDoing = a.History.Deployed() != nil
+		if attempt := a.History.LastAttempt(); attempt != nil {
+			note.Tried = attempt.Revision
+		}
 	case note.Inputs != next.Inputs, !isHeld && (note.Failure != nil || !latest.IsDeployed()):
 	case note.Manifest == next.Manifest:
 		// Hooks count only if one has failed. One that did its work may be left out of later renders.

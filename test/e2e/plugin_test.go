@@ -84,7 +84,8 @@ func TestPluginThroughABadDeploy(t *testing.T) {
 	a.kubectl("patch", "webapp", a.name, "--type=merge", "-p", `{"spec": {"migration": {"command": ["sh", "-c", "echo no such table; exit 4"]}}}`)
 	a.expect("webapp wait shop", 1, "] no such table", "HookFailed")
 	a.expect("webapp rollback shop", 0)
-	a.expect(`webapp restart shop --wait=false; timeout 100 webapp logs shop -f --process web | grep -m1 -v `+good, 0, "serving v1")
+	a.expect(`cd `+t.TempDir()+`; mkfifo lines; timeout 100 webapp logs shop -f --process web >lines &
+		{ read first; webapp restart shop --wait=false; grep -m1 -v `+good+`; } <lines; kill $!`, 0, "serving v1")
 }
 
 func TestPluginRunsACommand(t *testing.T) {

@@ -108,7 +108,7 @@ func (w world) crashAndReturn(ref harness.Ref, image string, restarts int32) {
 		if pod.Spec.Containers[0].Image == image {
 			before := pod.DeepCopy()
 			container := &pod.Status.ContainerStatuses[0]
-			container.RestartCount, container.LastTerminationState.Terminated = restarts, &corev1.ContainerStateTerminated{ExitCode: 1, FinishedAt: metav1.Now()}
+			container.RestartCount, container.LastTerminationState.Terminated = restarts, &corev1.ContainerStateTerminated{ExitCode: 1, StartedAt: metav1.Now(), FinishedAt: metav1.Now()}
 			w.Must(w.Client.Status().Patch(w.T.Context(), &pod, client.MergeFrom(before)))
 		}
 	}

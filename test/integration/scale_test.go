@@ -122,6 +122,28 @@ func TestScalingKeepsHistoryAndHolds(t *testing.T) {
 		w.expect("the migrations", len(strings.Fields(jobs())), 1)
 	})
 
+	w.scenario("a start with a new version never starts the old one", func(w world) {
+		ref := w.deployApp("offline", nil)
+		w.change(ref, values{"stopped": true})
+		w.AwaitField(ref, "status.replicas", "0")
+		w.change(ref, values{"stopped": false, "image": "app:2", "migration": migrates, "podLabels": manualPods})
+		w.setMigration(ref, corev1.PodRunning)
+		w.AwaitReason(ref, status.HookRunning)
+		w.operator.Restart()
+		w.setMigration(ref, corev1.PodSucceeded)
+		w.AwaitField(deployment(ref.Name), imageField, "app:2")
+		w.expectField(deployment(ref.Name), "metadata.generation", "3") // It was made, stopped and upgraded.
+	})
+
+	w.scenario("a refused rollback-to spares the next spec", func(w world) {
+		ref := w.deployApp("first", nil)
+		w.Annotate(ref, annotation.RollbackTo, annotation.Previous)
+		w.AwaitReason(ref, status.InvalidAnnotation, "no deploy in the history")
+		w.upgrade(ref, values{"image": "app:2"})
+		w.expectField(ref, "spec.image", "app:2")
+		w.expect("the request", w.Get(ref).GetAnnotations()[annotation.RollbackTo], "")
+	})
+
 	w.scenario("a pause holds it back", func(w world) {
 		ref := w.deployApp("paused", nil)
 		w.Annotate(ref, annotation.Paused, "true")

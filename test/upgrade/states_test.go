@@ -151,6 +151,15 @@ func webAppStates(fullSample values) []state {
 			},
 		},
 		{
+			name: "rolled-back-then-scaled", reason: status.RolledBack, held: true, resume: scaleWhileHeld,
+			enter: func(a app) {
+				deployWithSecret(a)
+				a.Annotate(a.ref, annotation.ProgressDeadline, shortDeadline)
+				a.change(newImage, manualPods)
+				awaitRollback(a)
+			},
+		},
+		{
 			name: "migration-expired", reason: status.Healthy,
 			enter: func(a app) {
 				a.deploy(migration)
@@ -299,6 +308,19 @@ func deployWithSecret(a app) {
 	secret := settingsOf(a).Name
 	a.Apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s}, stringData: {TOKEN: first}}", secret))
 	a.deploy(values{"envFrom": []values{{"secretRef": values{"name": secret}}}})
+}
+
+// scaleWhileHeld shows that the hold outlasts a new scale, and a render after that. To the chart of 0.1.0, scaling is a deploy.
+func scaleWhileHeld(a app) {
+	if !a.chartChanged {
+		return
+	}
+	a.change(values{"replicas": 2})
+	a.AwaitField(a.deployment(), "status.readyReplicas", "2")
+	a.Annotate(settingsOf(a), "team", "a")
+	a.Annotate(a.ref, annotation.SyncAt, "now")
+	a.AwaitField(a.ref, "status.lastSyncAt", "now")
+	a.expectEqual("the history", a.last.History, a.History(a.name))
 }
 
 // rotateSecret shows that the lookups which the release's binary noted are still tracked.

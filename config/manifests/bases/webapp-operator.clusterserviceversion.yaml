@@ -68,6 +68,8 @@ spec:
       - {kind: Ingress, version: v1, name: ''}
       - {kind: HTTPRoute, version: v1, name: ''}
       - {kind: Job, version: v1, name: ''}
+      - {kind: CronJob, version: v1, name: ''}
+      - {kind: ConfigMap, version: v1, name: ''}
       - {kind: Secret, version: v1, name: ''}
       specDescriptors:
       - path: image
@@ -112,6 +114,16 @@ spec:
       - path: migration
         displayName: Migration
         description: A Job that runs once for each new image, before the rollout.
+      - path: workers
+        displayName: Workers
+        description: Further processes that keep running and get no traffic.
+      - path: schedules
+        displayName: Schedules
+        description: Commands that run at set times.
+      - path: snapshotConfig
+        displayName: Snapshot config
+        description: Use copies of Secrets and ConfigMaps, so that a rollback restores them too.
+        x-descriptors: ['urn:alm:descriptor:com.tectonic.ui:booleanSwitch']
       - path: restartOnConfigChange
         displayName: Restart on config change
         description: Roll the pods when a referenced Secret or ConfigMap changes.
@@ -131,6 +143,22 @@ spec:
       - path: args
         displayName: Arguments
         description: Replaces the image's arguments.
+        x-descriptors: ['urn:alm:descriptor:com.tectonic.ui:advanced']
+      - path: workingDir
+        displayName: Working directory
+        description: The folder in which commands start.
+        x-descriptors: ['urn:alm:descriptor:com.tectonic.ui:advanced']
+      - path: healthHost
+        displayName: Health host
+        description: The Host header of the health check.
+        x-descriptors: ['urn:alm:descriptor:com.tectonic.ui:advanced']
+      - path: migrateAt
+        displayName: Migrate at
+        description: Any new text runs the migration again.
+        x-descriptors: ['urn:alm:descriptor:com.tectonic.ui:advanced']
+      - path: service
+        displayName: Service
+        description: Annotations for the Service.
         x-descriptors: ['urn:alm:descriptor:com.tectonic.ui:advanced']
       - path: extraPorts
         displayName: Extra ports
@@ -181,6 +209,10 @@ spec:
         displayName: Phase
         description: Pending, Running or Failed.
         x-descriptors: ['urn:alm:descriptor:io.kubernetes.phase']
+      - path: image
+        displayName: Serving image
+        description: The image of the version that serves.
+        x-descriptors: ['urn:alm:descriptor:text']
       - path: readyReplicas
         displayName: Ready replicas
         description: How many pods are ready.

@@ -16,15 +16,25 @@ type Crash struct {
 	Pod       manifest.Ref
 	Labels    map[string]string
 	Container string
-	// Count is how often it has ended, and At and Exit when and how it last did.
-	Count int
-	At    time.Time
-	Exit  string
+	// Count is how often it has ended. Its last run to end began at Started, and At and Exit are when and how it ended.
+	Count       int
+	Started, At time.Time
+	Exit        string
 	// Ready is whether it has recovered for now.
 	Ready bool
 	// Keepable is whether its pod can be kept for its log: the container is down and has run, and its controller makes pods under new names.
 	Keepable bool
 }
+
+// loopLength is how often a container must have ended for that to be a loop. With the kubelet's
+// backoff that takes over half a minute, which is time enough to wait for a database.
+const loopLength = 4
+
+// IsLoop reports whether the container is down, and plainly will not stay up.
+func (c Crash) IsLoop() bool { return c.Count >= loopLength && !c.Ready }
+
+// IsRepeatedSince reports whether the container has ended twice since a time: a run that began later followed the end of another.
+func (c Crash) IsRepeatedSince(t time.Time) bool { return c.Count > 1 && c.Started.After(t) }
 
 // Crashes returns those of the pods that were made since a time, the most frequent first.
 func Crashes(pods []corev1.Pod, since time.Time) (crashes []Crash) {
@@ -40,7 +50,7 @@ func Crashes(pods []corev1.Pod, since time.Time) (crashes []Crash) {
 			}
 			crash := Crash{
 				Pod: manifest.Ref{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}, Labels: pod.Labels,
-				Container: c.Name, Count: int(c.RestartCount), At: exit.FinishedAt.Time, Exit: DescribeExit(exit), Ready: c.Ready,
+				Container: c.Name, Count: int(c.RestartCount), Started: exit.StartedAt.Time, At: exit.FinishedAt.Time, Exit: DescribeExit(exit), Ready: c.Ready,
 			}
 			if c.State.Running == nil {
 				crash.Count++

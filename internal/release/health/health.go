@@ -78,7 +78,8 @@ func Assess(ref manifest.Ref, live *mirror.Object, bindsLate func(class string) 
 // workloadFields is what the three kinds of workload say, each with its part of it.
 type workloadFields struct {
 	Spec struct {
-		Selector *metav1.LabelSelector `json:"selector"`
+		Selector                *metav1.LabelSelector `json:"selector"`
+		ProgressDeadlineSeconds int32                 `json:"progressDeadlineSeconds"`
 	} `json:"spec"`
 	Status struct {
 		appsv1.DeploymentStatus
@@ -131,6 +132,8 @@ func (c *Child) addWorkload(ref manifest.Ref, live *mirror.Object) {
 		}
 		if condition.Type == appsv1.DeploymentProgressing && condition.Status == corev1.ConditionTrue {
 			w.Progressed = condition.LastUpdateTime.Time
+		} else if condition.Reason == "ProgressDeadlineExceeded" {
+			w.Progressed = condition.LastUpdateTime.Add(-time.Duration(fields.Spec.ProgressDeadlineSeconds) * time.Second)
 		}
 	}
 	if w.Status.Replicas > 0 || w.Rejection != "" {

@@ -213,8 +213,7 @@ func (h History) LastAttempt() *Record {
 	if latest == nil || attempt == nil || attempt.Note == nil {
 		return nil
 	}
-	// A later chart may have changed the Inputs of the latest note, but only once that has Values.
-	if attempt.Note.Inputs != latest.Inputs && (latest.Values == "" || attempt.Note.Values != latest.Values) {
+	if attempt.Note.Inputs != latest.Inputs && attempt.Revision != latest.Tried {
 		return nil
 	}
 	return attempt
@@ -244,7 +243,9 @@ func (h History) surplus(limit, lastHealthy int) History {
 		needed := record == h.Latest() || record == h.Deployed() || record.Revision == lastHealthy || isOnlyWitness
 		// A hold is judged at the scale that its attempt had, which only that record knows.
 		needed = needed || h.LatestNote().Held() && h.LatestNote().Scale != "" && record == h.LastAttempt()
-		if !needed && len(h)-len(surplus) > limit {
+		if needed && isRepeated(record) {
+			limit++ // It is no further deploy, and so takes the place of none.
+		} else if !needed && len(h)-len(surplus) > limit {
 			surplus = append(surplus, record)
 		}
 	}
@@ -279,7 +280,9 @@ func (h History) Unretained(limit, lastHealthy int) (refs []manifest.Ref) {
 
 // ScaleDiffers reports whether the deployed revision has another scale than this, and is in a state to be given it.
 func (h History) ScaleDiffers(scale string) bool {
-	if scale == "" && !h.IsScaling() || !h.IsClean() || h.Latest().IsLocked() && h.LatestNote() != nil && h.LatestNote().Starts {
+	note := h.LatestNote()
+	isStarting := note != nil && note.Starts && note.Failure == nil && !h.Latest().IsDeployed()
+	if scale == "" && !h.IsScaling() || !h.IsClean() || isStarting {
 		return false
 	}
 	return h.Deployed().Scale() != scale || h.IsScaling()

@@ -9,12 +9,17 @@ import (
 )
 
 // historyOf takes a status for each revision. A trailing ! marks an attempt that wrote to no object, and a trailing * one at other inputs.
+// A trailing = marks a scaling of the revision before it.
 func historyOf(statuses string) History {
 	var history History
 	for i, status := range strings.Fields(statuses) {
 		status, untouched := strings.CutSuffix(status, "!")
 		status, isOther := strings.CutSuffix(status, "*")
+		status, isScaling := strings.CutSuffix(status, "=")
 		note := &Note{Touched: !untouched, Inputs: fmt.Sprint(isOther)}
+		if isScaling {
+			note.Deploy = history[i-1].Deploy()
+		}
 		history = append(history, &Record{Object: &mirror.Object{}, Revision: i + 1, Status: Status(status), Note: note})
 	}
 	return history
@@ -62,6 +67,9 @@ func TestSurplusSparesWhatIsNeeded(t *testing.T) {
 		{"superseded superseded superseded deployed", 2, 1, "[2 3]"},
 		{"superseded deployed failed failed", 1, 1, "[3]"},
 		{"deployed failed* failed! failed", 1, 1, "[3]"},
+		{"superseded superseded deployed=", 2, 3, "[2]"},
+		{"superseded superseded deployed=", 2, 2, "[]"},
+		{"superseded superseded superseded= deployed=", 2, 2, "[3]"},
 	} {
 		if got := revisions(historyOf(c.statuses).surplus(c.limit, c.lastHealthy)); got != c.want {
 			t.Errorf("%+v: the surplus is %s", c, got)

@@ -50,6 +50,8 @@ type Note struct {
 	RetryAt string        `json:"retryAt,omitempty"`
 	// Awaits is the Secrets and ConfigMaps that the pods of a version which was rolled back lacked. Their coming lifts its hold.
 	Awaits []lookup.Read `json:"awaits,omitempty"`
+	// Tried is the revision of the attempt that a hold is about. It is set once Inputs may differ from that one's.
+	Tried int `json:"tried,omitempty"`
 	// Manifest and Hooks are digests of what that rendered to.
 	Manifest string `json:"manifest"`
 	Hooks    string `json:"hooks,omitempty"`

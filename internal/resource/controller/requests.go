@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"strconv"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -16,6 +17,7 @@ import (
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/release/record"
+	"example.com/webapp-operator/internal/resource/plan"
 )
 
 // The annotations restart-at and rollback-to let those who may edit a resource do what would otherwise take a right to its
@@ -34,6 +36,12 @@ func restartWork(releases *release.Client, s subject, isOurs bool) work {
 }
 
 func recallWork(releases *release.Client, watch *watches.Watch, s subject, isOurs bool) work {
+	// A request that was refused for one spec must not overwrite the next, to which there may well be a previous one.
+	if shown := s.cache.written; shown.ObservedGeneration != s.resource.Generation && strings.HasPrefix(shown.Ready().Message, plan.RefusalOf(plan.Recall)) {
+		return func(ctx context.Context, _ release.Request) release.Result {
+			return release.Result{Err: answer(ctx, s, annotation.RollbackTo)}
+		}
+	}
 	var revisions []int
 	if number, err := strconv.Atoi(s.desired.Controls.RollbackTo); err == nil {
 		revisions = []int{number}

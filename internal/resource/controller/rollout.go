@@ -29,6 +29,10 @@ func (o *childObserver) observeRollout(s subject, seen *observed, isHealthy bool
 		rollout.Fallback = fallbackOf(seen.history, s.cache.lastHealthy)
 	}
 	isWatched := rollout.Fallback != 0 && seen.health.Watch != nil
+	// A further pod that finds no room says nothing against a version that has been healthy, and must not keep it on trial for ever.
+	if problem := seen.health.Problem; problem != nil && isWatched && !rollout.Ready.IsZero() {
+		isHealthy = problem.Reason == status.Unschedulable || problem.Reason == status.PodsRejected
+	}
 	// A pod that crashes turns its workload unhealthy. One that is back in a moment may not be seen, so they all get one look at the end.
 	isDue := isHealthy && (!isWatched || *seen.health.Watch == 0 || seen.timer.Passed(rollout.Ready.Add(*seen.health.Watch)))
 	looks := isDue && isWatched && *seen.health.Watch > 0
@@ -67,7 +71,7 @@ func deadlineStart(s subject, seen *observed, crashes []health.Crash) time.Time 
 		steps = append(steps, latest.ConfigArrived)
 	}
 	// To a Deployment, each time that a crashing pod comes back is progress.
-	if len(crashes) == 0 || crashes[0].Count < 2 {
+	if !slices.ContainsFunc(crashes, health.Crash.IsLoop) {
 		steps = append(steps, seen.health.Progressed)
 	}
 	started := slices.MaxFunc(steps, time.Time.Compare)

@@ -46,14 +46,6 @@ func judgeChildren(o Observation, timer *Timer) (d Decision) {
 	return d
 }
 
-const (
-	// crashesAtStart is how often a container of a version that has never been healthy may end. With
-	// the kubelet's backoff that takes over half a minute, which is time enough to wait for a database.
-	crashesAtStart = 4
-	// crashesOnceReady is the same for a version that has been healthy. One crash may be chance.
-	crashesOnceReady = 2
-)
-
 // persistentCrash returns the crash for which a version that is not trusted yet is undone at once, or nil.
 func persistentCrash(children Children) *health.Crash {
 	rollout := children.Rollout
@@ -61,8 +53,8 @@ func persistentCrash(children Children) *health.Crash {
 		return nil
 	}
 	for i, crash := range rollout.Crashes {
-		if rollout.Ready.IsZero() && crash.Count >= crashesAtStart && !crash.Ready ||
-			!rollout.Ready.IsZero() && crash.Count >= crashesOnceReady && !crash.At.Before(rollout.Ready) {
+		// One crash of a version that has been healthy may be chance.
+		if rollout.Ready.IsZero() && crash.IsLoop() || !rollout.Ready.IsZero() && crash.IsRepeatedSince(rollout.Ready) {
 			return &rollout.Crashes[i]
 		}
 	}

@@ -41,7 +41,7 @@ func rolling(since time.Duration, fallback int, problem *status.Problem) Childre
 // crashed returns children whose container has just stopped once more.
 func crashed(count, fallback int, ready time.Time) Children {
 	children := rolling(time.Minute, fallback, crashing)
-	children.Rollout.Ready, children.Rollout.Crashes = ready, []health.Crash{{Count: count, At: now}}
+	children.Rollout.Ready, children.Rollout.Crashes = ready, []health.Crash{{Count: count, Started: now, At: now}}
 	return children
 }
 
@@ -94,9 +94,10 @@ func TestDecide(t *testing.T) {
 		},
 		"a few crashes at the start are borne": {o{Release: Release{State: InSync}, Children: crashed(3, 1, time.Time{})}, outcome{Reason: status.CrashLooping, WakeIn: 9 * time.Minute}},
 		"a crash loop is not":                  {o{Release: Release{State: InSync}, Children: crashed(4, 1, time.Time{})}, outcome{Rollback, status.CrashLooping, 1, 9 * time.Minute}},
-		"one crash once ready is borne":        {o{Release: Release{State: InSync}, Children: crashed(1, 1, now)}, outcome{Reason: status.CrashLooping, WakeIn: 9 * time.Minute}},
-		"two are not":                          {o{Release: Release{State: InSync}, Children: crashed(2, 1, now)}, outcome{Rollback, status.CrashLooping, 1, 9 * time.Minute}},
-		"unless the version is trusted":        {o{Release: Release{State: InSync}, Children: crashed(9, 0, now)}, outcome{Reason: status.CrashLooping, WakeIn: 9 * time.Minute}},
+		"one crash once ready is borne":        {o{Release: Release{State: InSync}, Children: crashed(1, 1, now.Add(-time.Second))}, outcome{Reason: status.CrashLooping, WakeIn: 9 * time.Minute}},
+		"two are not":                          {o{Release: Release{State: InSync}, Children: crashed(2, 1, now.Add(-time.Second))}, outcome{Rollback, status.CrashLooping, 1, 9 * time.Minute}},
+		"unless the first came before":         {o{Release: Release{State: InSync}, Children: crashed(2, 1, now)}, outcome{Reason: status.CrashLooping, WakeIn: 9 * time.Minute}},
+		"unless the version is trusted":        {o{Release: Release{State: InSync}, Children: crashed(9, 0, now.Add(-time.Second))}, outcome{Reason: status.CrashLooping, WakeIn: 9 * time.Minute}},
 		"a lost node undoes no version on trial": {
 			o{Resource: Resource{UnreadySince: now.Add(-time.Hour)}, Release: Release{State: InSync}, Children: Children{
 				Problem: slow, Rollout: Rollout{Started: now.Add(-time.Hour), Deadline: time.Minute, Fallback: 1, Ready: now.Add(-time.Hour)},

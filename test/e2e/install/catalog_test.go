@@ -18,7 +18,9 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/registry"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/tidwall/gjson"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"example.com/webapp-operator/hack/image"
@@ -46,6 +48,18 @@ func readBundle(t *testing.T, dir string) bundle {
 	}
 	testbed.Must(t, yaml.Unmarshal([]byte(readFile(t, filepath.Join(dir, csvFile))), &csv))
 	return bundle{dir: dir, version: csv.Spec.Version, image: csv.Spec.RelatedImages[0].Image}
+}
+
+// example returns one of the resources that OperatorHub offers with the bundle.
+func (b bundle) example(t *testing.T, name string) string {
+	t.Helper()
+	var csv metav1.PartialObjectMetadata
+	testbed.Must(t, yaml.Unmarshal([]byte(readFile(t, filepath.Join(b.dir, csvFile))), &csv))
+	example := gjson.Get(csv.Annotations["alm-examples"], `#(metadata.name=="`+name+`")`)
+	if !example.Exists() {
+		t.Fatalf("%s has no example %s", b.csv(), name)
+	}
+	return example.Raw
 }
 
 // next returns a copy of the bundle with another version and image, and changed fields in the WebApp's spec.

@@ -37,7 +37,7 @@ func TestOLM(t *testing.T) {
 		apps := bed.Namespace(t, nil)
 		catalog.startWith(t, present)
 		home := install(t, present, apps)
-		runFullSample(t, apps)
+		runFullSample(t, present, apps)
 		want := []string{"create subjectaccessreviews", "create tokenreviews"}
 		if diff := cmp.Diff(want, clusterWideRights(t, home)); diff != "" {
 			t.Errorf("cluster-wide rights (-want +got):\n%s", diff)
@@ -48,7 +48,7 @@ func TestOLM(t *testing.T) {
 		channel := append(loadEarlierReleases(t, present), present)
 		catalog.startWith(t, channel[0])
 		home := install(t, channel[0])
-		runFullSample(t, apps)
+		runFullSample(t, channel[0], apps)
 		for _, next := range channel[1:] {
 			upgradeTo(t, catalog, next, home, apps)
 		}
@@ -189,10 +189,10 @@ func unsubscribe(t *testing.T, home string) {
 	bed.Kubectl(t, "delete", "csv", "-n", home, "-l", "operators.coreos.com/webapp-operator."+home)
 }
 
-func runFullSample(t *testing.T, apps string) {
+func runFullSample(t *testing.T, from bundle, apps string) {
 	t.Helper()
 	awaitWebhook(t, apps)
-	bed.Apply(t, apps, readFile(t, inCheckout("config/samples/full.yaml")))
+	bed.Apply(t, apps, from.example(t, fullSample))
 	bed.AwaitRunning(t, apps, fullSample)
 	requirePage(t, apps)
 }
