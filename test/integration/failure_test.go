@@ -258,15 +258,14 @@ func TestOneResourceCannotHoldUpAnother(t *testing.T) {
 	w.expect("the failed resources", w.operator.Metric("helm_operator_resources", `phase="Failed"`), 3)
 }
 
-func TestRolloutThatWaitsForItsConfigurationIsNotUndone(t *testing.T) {
+func TestInstallThatLacksItsConfigurationFailsAtTheDeadline(t *testing.T) {
 	w := newWorld(t)
-	ref := w.deploy("app", nil, deploymentTemplate)
-	w.change(ref, values{"image": "manual"})
+	ref := w.create("app", values{"image": "manual"}, deploymentTemplate)
 	w.setPod(client.MatchingLabels{"app": "app"}, corev1.PodPending,
 		corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CreateContainerConfigError", Message: `secret "db" not found`}})
-	w.AwaitReason(ref, status.ConfigMissing, `secret "db"`)
+	w.expect("the phase", w.AwaitReason(ref, status.ConfigMissing, `secret "db"`).Phase, status.Pending)
 	w.Annotate(ref, annotation.ProgressDeadline, "1ms")
-	w.operator.Pass(ref)
-	w.expect("the phase", w.AwaitReason(ref, status.ConfigMissing).Phase, status.Pending)
-	w.expect("the history", w.History("app"), "1:superseded 2:deployed")
+	w.AwaitField(ref, "status.phase", string(status.Failed))
+	w.AwaitReason(ref, status.ConfigMissing)
+	w.expect("the history", w.History("app"), "1:deployed")
 }
