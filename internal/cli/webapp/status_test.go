@@ -1,6 +1,7 @@
 package webapp
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -11,7 +12,8 @@ const badNight = `
 observedGeneration: 2, phase: Failed, image: "shop:1", url: "https://shop.example.com/", replicas: 3, readyReplicas: 2, updatedReplicas: 1,
 deployedRelease: {name: shop, revision: 3}, workers: [{name: queue, replicas: 2, readyReplicas: 2, updatedReplicas: 2}],
 schedules: [{name: nightly, lastRun: {job: shop-nightly-1, time: "2030-01-01T03:00:00Z", outcome: Failed}}],
-history: [{revision: 2, time: "2030-01-01T05:58:00Z", image: "shop:2", cause: image changed, outcome: RolledBack, reason: CrashLooping},
+history: [{revision: 3, time: "2030-01-01T05:59:00Z", image: "shop:1", cause: rollback to revision 1, outcome: Succeeded},
+  {revision: 2, time: "2030-01-01T05:58:00Z", image: "shop:2", cause: image changed, outcome: RolledBack, reason: CrashLooping},
   {revision: 1, time: "2030-01-01T00:00:00Z", outcome: Succeeded}],
 conditions: [{type: Ready, status: "False", reason: RolledBack, message: "It kept\e[2J crashing. See: kubectl logs -n team shop-a -c app"},
   {type: Available, status: "True"}, {type: Routed, status: "True"}, {type: ScheduleFailed, status: "True", message: The last run failed}]`
@@ -49,8 +51,16 @@ What to do:
 	}
 }
 
+func TestNoRollbackIsAdvisedForAChangedSecret(t *testing.T) {
+	got := wayBack(appOf(t, "", "", strings.Replace(badNight, "image changed", "Secret db changed", 1)))
+	if diff := cmp.Diff([]advice{{Text: "Correct the configuration, which deploys again: Secret db changed"}}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestHistoryTable(t *testing.T) {
 	const want = `REVISION   AGE   IMAGE       OUTCOME                     CAUSE
+3          60s   shop:1      Succeeded                   rollback to revision 1
 2          2m    shop:2      RolledBack (CrashLooping)   image changed
 1          6h    <unknown>   Succeeded                   <unknown>
 `

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -87,11 +88,8 @@ func problemsOf(a *app) []problem {
 
 func adviceFor(a *app) []advice {
 	all := append([]advice{}, adviceForReason(a)...)
-	isAstray := a.Status.Phase == status.Failed && slices.ContainsFunc(a.Status.History[min(1, len(a.Status.History)):], func(d status.Deploy) bool {
-		return d.Outcome == status.OutcomeSucceeded
-	})
-	if isAstray {
-		all = append(all, advice{"Go back to the last spec that worked", a.command("rollback")})
+	if a.Status.Phase == status.Failed {
+		all = append(all, wayBack(a)...)
 	}
 	for _, s := range a.Status.Schedules {
 		if s.HasFailed() {
@@ -105,6 +103,21 @@ func adviceFor(a *app) []advice {
 		all = append(all, advice{"End the pause", unpauseCommand(a)})
 	}
 	return all
+}
+
+// wayBack advises a rollback only if the spec has changed. After a change of only a Secret, that would ship an older spec with the same Secret.
+func wayBack(a *app) []advice {
+	history := a.Status.History
+	if a.reason() == status.RolledBack && len(history) > 1 {
+		history = history[1:] // The newest entry is the operator's own rollback.
+	}
+	switch hasWorked := func(d status.Deploy) bool { return d.Outcome == status.OutcomeSucceeded }; {
+	case len(history) == 0 || !slices.ContainsFunc(history[1:], hasWorked):
+		return nil
+	case strings.HasPrefix(history[0].Cause, "Secret "), strings.HasPrefix(history[0].Cause, "ConfigMap "):
+		return []advice{{Text: "Correct the configuration, which deploys again: " + history[0].Cause}}
+	}
+	return []advice{{"Go back to the last spec that worked", a.command("rollback")}}
 }
 
 func adviceForReason(a *app) []advice {
