@@ -7,6 +7,7 @@ import (
 	"maps"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -102,13 +103,33 @@ func (w world) hangMigration(ref harness.Ref) {
 // crashAndReturn has each web pod of an image come back from its last crash, which was just now.
 func (w world) crashAndReturn(ref harness.Ref, image string, restarts int32) {
 	w.T.Helper()
+	w.editPods(ref, image, func(pod *corev1.PodStatus) {
+		container := &pod.ContainerStatuses[0]
+		container.RestartCount, container.LastTerminationState.Terminated = restarts, &corev1.ContainerStateTerminated{ExitCode: 1, StartedAt: metav1.Now(), FinishedAt: metav1.Now()}
+	})
+}
+
+// crashAndStayDown has each pod of app:1 back off from its second crash since it was ready.
+func (w world) crashAndStayDown(ref harness.Ref) {
+	w.T.Helper()
+	// Times are whole seconds, and the pod may have become ready in this one.
+	soon := metav1.NewTime(time.Now().Add(time.Second))
+	w.editPods(ref, "app:1", func(pod *corev1.PodStatus) {
+		container := &pod.ContainerStatuses[0]
+		container.Ready, container.State = false, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
+		container.RestartCount, container.LastTerminationState.Terminated = 1, &corev1.ContainerStateTerminated{ExitCode: 1, StartedAt: soon, FinishedAt: soon}
+		pod.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}}
+	})
+}
+
+func (w world) editPods(ref harness.Ref, image string, edit func(*corev1.PodStatus)) {
+	w.T.Helper()
 	var pods corev1.PodList
 	w.Must(w.Client.List(w.T.Context(), &pods, client.InNamespace(w.Namespace), client.MatchingLabels{"app.kubernetes.io/instance": ref.Name}))
 	for _, pod := range pods.Items {
 		if pod.Spec.Containers[0].Image == image {
 			before := pod.DeepCopy()
-			container := &pod.Status.ContainerStatuses[0]
-			container.RestartCount, container.LastTerminationState.Terminated = restarts, &corev1.ContainerStateTerminated{ExitCode: 1, StartedAt: metav1.Now(), FinishedAt: metav1.Now()}
+			edit(&pod.Status)
 			w.Must(w.Client.Status().Patch(w.T.Context(), &pod, client.MergeFrom(before)))
 		}
 	}

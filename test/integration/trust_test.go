@@ -54,6 +54,30 @@ func TestAVersionIsWatchedBeforeItIsTrusted(t *testing.T) {
 		w.AwaitField(deployment(ref.Name), imageField, "app:1")
 	})
 
+	w.scenario("a first one that keeps crashing is no way back", func(w world) {
+		ref := w.deployApp("first", nil)
+		w.crashAndStayDown(ref)
+		w.awaitDeploys(ref, "1:Failed")
+		w.operator.Restart()
+		w.upgrade(ref, values{"image": "app:2"})
+		w.change(ref, values{"image": broken})
+		w.AwaitReason(ref, status.RolledBack, "to revision 2")
+		w.awaitDeploys(ref, "4:Succeeded 3:RolledBack 2:Succeeded 1:Failed")
+	})
+
+	w.scenario("but it can make up for that", func(w world) {
+		ref := w.deployApp("recovered", nil)
+		w.crashAndStayDown(ref)
+		w.awaitDeploys(ref, "1:Failed")
+		w.Run("kubectl", "delete", "pods", "-l", "app.kubernetes.io/instance=recovered")
+		w.AwaitReason(ref, status.Healthy)
+		w.expectField(ref, trusted, "")
+		w.Run("kubectl", "patch", "webapp/recovered", "--subresource=status", "--type=json", "-p",
+			`[{"op":"replace","path":"/status/history/0/readyTime","value":"2020-01-01T00:00:00Z"}]`)
+		w.awaitDeploys(ref, "1:Succeeded")
+		w.expectField(ref, trusted, "1")
+	})
+
 	w.scenario("a crashed pod is kept, and goes with the resource", func(w world) {
 		ref := w.deployApp("kept", values{"workers": queueWorker(1)})
 		w.change(ref, values{"image": broken})

@@ -11,6 +11,9 @@ import (
 // Previous is the value of RollbackTo that asks for the last other spec which worked.
 const Previous = "previous"
 
+// Refusal returns how the message of Ready starts when the request of an annotation has failed.
+func Refusal(name string) string { return "Cannot do as " + name + " asks: " }
+
 // Controls is what a resource's annotations ask for.
 type Controls struct {
 	Paused        bool

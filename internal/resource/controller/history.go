@@ -60,10 +60,12 @@ func isResumed(stored *record.Record, later record.History) bool {
 	})
 }
 
-// judgeDeploy gives the deploy in force its outcome. Once it has succeeded, no later outage takes that back.
+// judgeDeploy gives the deploy in force its outcome. Once its time on trial is over, no outage takes a success back.
 func judgeDeploy(deploy *status.Deploy, children plan.Children, problem *status.Problem) {
 	deploy.ReadyTime, deploy.Reason = nil, ""
 	switch ready := children.Rollout.Ready; {
+	case children.Rollout.Distrusted:
+		deploy.Outcome, deploy.Reason, deploy.ReadyTime = status.OutcomeFailed, status.CrashLooping, &metav1.Time{Time: ready}
 	case !ready.IsZero():
 		deploy.Outcome, deploy.ReadyTime = status.OutcomeSucceeded, &metav1.Time{Time: ready}
 	case deploy.Outcome == status.OutcomeSucceeded:

@@ -69,7 +69,8 @@ func (o *childObserver) observeHook(ctx context.Context, s subject, seen *observ
 			if seen.Release.Change == plan.InputsChanged {
 				problem.Message += ". A newer spec waits for it"
 			}
-			problem.Message += fmt.Sprintf(". To cancel it: kubectl delete %s -n %s %s", strings.ToLower(ref.Kind), ref.Namespace, ref.Name)
+			// In the foreground a Job outlasts its pod, and so keeps the next one from running beside that.
+			problem.Message += fmt.Sprintf(". To cancel it: kubectl delete %s -n %s %s --cascade=foreground", strings.ToLower(ref.Kind), ref.Namespace, ref.Name)
 		}
 	}
 	return nil

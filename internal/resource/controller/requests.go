@@ -17,7 +17,6 @@ import (
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/release/record"
-	"example.com/webapp-operator/internal/resource/plan"
 )
 
 // The annotations restart-at and rollback-to let those who may edit a resource do what would otherwise take a right to its
@@ -37,7 +36,7 @@ func restartWork(releases *release.Client, s subject, isOurs bool) work {
 
 func recallWork(releases *release.Client, watch *watches.Watch, s subject, isOurs bool) work {
 	// A request that was refused for one spec must not overwrite the next, to which there may well be a previous one.
-	if shown := s.cache.written; shown.ObservedGeneration != s.resource.Generation && strings.HasPrefix(shown.Ready().Message, plan.RefusalOf(plan.Recall)) {
+	if shown := s.cache.written; shown.ObservedGeneration != s.resource.Generation && strings.HasPrefix(shown.Ready().Message, annotation.Refusal(annotation.RollbackTo)) {
 		return func(ctx context.Context, _ release.Request) release.Result {
 			return release.Result{Err: answer(ctx, s, annotation.RollbackTo)}
 		}

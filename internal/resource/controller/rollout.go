@@ -19,8 +19,8 @@ func (o *childObserver) observeRollout(s subject, seen *observed, isHealthy bool
 	*rollout = plan.Rollout{Revision: s.cache.deployed.Number, Deadline: s.desired.Controls.ProgressDeadline, GaveUp: seen.health.GaveUp}
 	deployed := seen.history.Deployed()
 	if deployed != nil && seen.Children.Stopped == "" {
-		if since := s.cache.written.Deploy(deployed.Deploy().Revision).ReadyTime; since != nil {
-			rollout.Ready = since.Time
+		if shown := s.cache.written.Deploy(deployed.Deploy().Revision); shown.ReadyTime != nil {
+			rollout.Ready, rollout.Distrusted = shown.ReadyTime.Time, shown.Outcome == status.OutcomeFailed && rollout.Deadline != 0
 		} else if isHealthy {
 			rollout.Ready = s.now.Truncate(time.Second)
 		}
@@ -28,7 +28,7 @@ func (o *childObserver) observeRollout(s subject, seen *observed, isHealthy bool
 	if deployed != nil && deployed.Note != nil && rollout.Deadline != 0 {
 		rollout.Fallback = fallbackOf(seen.history, s.cache.lastHealthy)
 	}
-	isWatched := rollout.Fallback != 0 && seen.health.Watch != nil
+	isWatched := (rollout.Fallback != 0 || rollout.Distrusted) && seen.health.Watch != nil
 	// A further pod that finds no room says nothing against a version that has been healthy, and must not keep it on trial for ever.
 	if problem := seen.health.Problem; problem != nil && isWatched && !rollout.Ready.IsZero() {
 		isHealthy = problem.Reason == status.Unschedulable || problem.Reason == status.PodsRejected
@@ -42,14 +42,30 @@ func (o *childObserver) observeRollout(s subject, seen *observed, isHealthy bool
 	}
 	isRecent := func(crash health.Crash) bool { return !seen.timer.Passed(crash.At.Add(*seen.health.Watch)) }
 	if isDue && (!looks || areKnown && !slices.ContainsFunc(crashes, isRecent)) {
-		s.cache.lastHealthy, rollout.Fallback = s.cache.deployed.Number, 0
+		s.cache.lastHealthy, rollout.Fallback, rollout.Distrusted = s.cache.deployed.Number, 0, false
 		for _, cached := range s.cache.children {
 			cached.pods.stop()
 		}
+	} else if !isWatched && losesTrust(s, seen, crashes) {
+		s.cache.lastHealthy, rollout.Distrusted = 0, true
 	}
 	if deployed != nil && deployed.Note != nil && seen.health.Problem != nil && rollout.Deadline != 0 {
 		rollout.Started = deadlineStart(s, seen, crashes)
 	}
+}
+
+// losesTrust reports whether the first version to become healthy keeps crashing in the time for which a later one is watched.
+// It was trusted in advance, so that the next deploy has a way back. It is none, and has to stay up like any other.
+func losesTrust(s subject, seen *observed, crashes []health.Crash) bool {
+	rollout, watch := seen.Children.Rollout, seen.health.Watch
+	if watch == nil || rollout.Deadline == 0 || rollout.Ready.IsZero() || s.now.After(rollout.Ready.Add(*watch)) {
+		return false
+	}
+	mayHaveWorked := func(d status.Deploy) bool {
+		return d.Revision < seen.history.Deployed().Deploy().Revision && d.Outcome != status.OutcomeFailed && d.Outcome != status.OutcomeStopped
+	}
+	isRepeated := func(crash health.Crash) bool { return crash.IsRepeatedSince(rollout.Ready) }
+	return slices.ContainsFunc(crashes, isRepeated) && !slices.ContainsFunc(s.cache.written.History, mayHaveWorked)
 }
 
 // fallbackOf returns the revision to go back to if the deployed one fails, or 0.

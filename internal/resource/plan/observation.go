@@ -160,6 +160,8 @@ type Rollout struct {
 	GaveUp bool
 	// Ready is when it became healthy, or zero. From then on only its crashes count against it.
 	Ready time.Time
+	// Distrusted is whether it is a first version that has kept crashing since, and has yet to make up for that.
+	Distrusted bool
 	// Crashes is those of its pods, if the chart asks for them to be watched.
 	Crashes []health.Crash
 }

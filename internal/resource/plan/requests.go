@@ -18,13 +18,10 @@ func addRequests(o Observation, d *Decision) {
 	d.Current = !isBehind || o.Resource.Paused || o.Resource.Refusal != nil
 	for _, step := range requests {
 		if failure := o.failureOf(step); failure != nil {
-			d.Reason, d.ReleaseError = &status.Problem{Reason: failure.Reason, Message: RefusalOf(step) + failure.Message, Stalled: failure.Stalled}, ""
+			d.Reason, d.ReleaseError = &status.Problem{Reason: failure.Reason, Message: annotation.Refusal(requestNames[step]) + failure.Message, Stalled: failure.Stalled}, ""
 		}
 	}
 }
-
-// RefusalOf returns how the message of Ready starts when a request has failed.
-func RefusalOf(step Step) string { return "Cannot do as " + requestNames[step] + " asks: " }
 
 var requestNames = map[Step]string{Recall: annotation.RollbackTo, Restart: annotation.RestartAt}
 
