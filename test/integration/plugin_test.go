@@ -68,7 +68,7 @@ func TestPluginDeploys(t *testing.T) {
 
 		w.Patch(ref, `{"metadata":{"labels":{"kustomize.toolkit.fluxcd.io/name":"apps"}}}`)
 		var summary struct{ Phase, Image string }
-		w.Must(json.Unmarshal([]byte(editor.runs(w, "rollback shop -o json").Exits(0, "Flux owns shop")), &summary))
+		w.Must(json.Unmarshal([]byte(editor.runs(w, "rollback shop -o json").Exits(0, "Flux owns shop", "which changes args, image, migration")), &summary))
 		w.expect("the summary", fmt.Sprint(summary), "{Running app:1}")
 		w.expectField(ref, "spec.args", "[old]")
 		w.expectField(ref, "spec.replicas", "3")
@@ -96,6 +96,10 @@ func TestPluginDeploys(t *testing.T) {
 		w.expectField(webApp("good"), "metadata.name", "")
 		admin.pipes(w, appFile("good", "image: a, envFrom: [{secretRef: {name: db}}]")+secret, "deploy -f -").Exits(0, "Secret db: Applied")
 		w.expect("the history", w.History("good"), "1:deployed")
+		admin.pipes(w, appFile("good", "image: a, prot: 1"), "deploy -f -").Exits(1, "is refused:\n  unknown field \"spec.prot\"")
+		admin.pipes(w, appFile("good", "image: b")+"---\n{apiVersion: v1, kind: Secret, metadata: {name: other}}\n---\n{apiVersion: example.com/v1, kind: WebApp, metadata: {name: b}}", "deploy -f -").
+			Exits(1, "no matches for kind")
+		w.expectField(core("Secret", "other"), "metadata.name", "")
 	})
 }
 
@@ -126,6 +130,7 @@ func TestPluginWaits(t *testing.T) {
 		w.hangMigration(ref)
 		w.Run("kubectl", "delete", "jobs", "-l", "app.kubernetes.io/instance=mended")
 		editor.runs(w, "wait mended").Exits(1, "HookFailed", "was deleted")
+		editor.runs(w, "logs mended --migration").Exits(1, "has left no log")
 		w.Patch(secret, `{"stringData":{"KEY":"right"}}`)
 		wait := editor.runs(w, "wait mended")
 		wait.AwaitOutput("Waiting for hook")
@@ -149,6 +154,15 @@ func TestPluginWaits(t *testing.T) {
 		w.expect("the migrations", len(strings.Fields(jobs())), 1)
 		w.expect("the ReplicaSets", len(strings.Fields(w.Run("kubectl", "get", "replicasets", "-o", "name", "-l", w.Field(ref, "status.selector")))), 2)
 		w.awaitCondition(ref, status.ConditionModified, "")
+	})
+
+	w.scenario("not for the spec of someone else", func(w world) {
+		ref := w.deployApp("raced", values{"workers": queueWorker(1)})
+		deploy := editor.runs(w, "deploy raced --image app:2 --trusted")
+		deploy.AwaitOutput("has yet to stay up")
+		w.upgrade(ref, values{"replicas": 2, "workers": queueWorker(2)})
+		w.change(ref, values{"image": "app:3"})
+		deploy.Exits(1, "someone else has changed the spec of raced meanwhile (image)")
 	})
 
 	w.scenario("not for what cannot come", func(w world) {

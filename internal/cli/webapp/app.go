@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -74,9 +76,12 @@ func explain(err error) error {
 	if !apierrors.IsInvalid(err) || details == nil || len(details.Causes) == 0 {
 		return err
 	}
-	lines := []string{"the WebApp " + details.Name + " is refused:"}
+	lines := []string{strings.TrimSpace("the WebApp "+details.Name) + " is refused:"}
 	for _, cause := range details.Causes {
-		if !strings.Contains(cause.Message, "some validation rules were not checked") {
+		// The refusal of a patch quotes the whole object before it comes to the point.
+		if _, point, found := strings.Cut(cause.Message, ": strict decoding error: "); found {
+			lines = append(lines, "  "+point)
+		} else if !strings.Contains(cause.Message, "some validation rules were not checked") {
 			lines = append(lines, "  "+refusal.Explain(strings.TrimPrefix(cause.Field+": ", "<nil>: ")+cause.Message))
 		}
 	}
@@ -165,6 +170,26 @@ func (a *app) isTrusted() bool {
 
 func (a *app) hasPods() bool {
 	return a.Status.Replicas > 0 || slices.ContainsFunc(a.Status.Workers, func(w status.Worker) bool { return w.Replicas > 0 })
+}
+
+// changesSince names the fields of the spec that differ from an earlier one in more than a count of pods.
+func (a *app) changesSince(earlier *app) []string {
+	before, after := earlier.specWithoutCounts(), a.specWithoutCounts()
+	fields := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
+	slices.Sort(fields)
+	return slices.DeleteFunc(slices.Compact(fields), func(field string) bool { return reflect.DeepEqual(before[field], after[field]) })
+}
+
+func (a *app) specWithoutCounts() map[string]any {
+	spec, _, _ := unstructured.NestedMap(a.whole.Object, "spec")
+	delete(spec, "replicas")
+	delete(spec, "autoscaling")
+	workers, _ := spec["workers"].([]any)
+	for _, worker := range workers {
+		fields, _ := worker.(map[string]any)
+		delete(fields, "replicas")
+	}
+	return spec
 }
 
 // command returns a command of the plugin for this WebApp, ready to be pasted.

@@ -24,7 +24,7 @@ const exitPatience = 15 * time.Second
 
 // attach returns when the command has ended. To be too late for one that is quick is no error.
 func (s *session) attach(ctx context.Context, pod *corev1.Pod, streams remotecommand.StreamOptions) error {
-	options := &corev1.PodAttachOptions{Container: appContainer, Stdin: true, Stdout: streams.Stdout != nil, TTY: streams.Tty}
+	options := &corev1.PodAttachOptions{Container: appContainer, Stdin: true, Stdout: streams.Stdout != nil, Stderr: streams.Stderr != nil, TTY: streams.Tty}
 	url := s.streams.RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("attach").VersionedParams(options, scheme.ParameterCodec).URL()
 	modern, err := remotecommand.NewWebSocketExecutor(s.config, http.MethodGet, url.String())
 	if err != nil {
@@ -40,7 +40,8 @@ func (s *session) attach(ctx context.Context, pod *corev1.Pod, streams remotecom
 	if err != nil {
 		return err
 	}
-	if err = executor.StreamWithContext(ctx, streams); err == nil || s.endsSoon(ctx, pod) {
+	// Only a raw command has its own standard error. It waits to be attached to, so an error there means lost output.
+	if err = executor.StreamWithContext(ctx, streams); err == nil || streams.Stderr == nil && s.endsSoon(ctx, pod) {
 		return nil
 	}
 	return fmt.Errorf("attach to the pod: %w", err)

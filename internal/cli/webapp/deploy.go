@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -31,7 +32,7 @@ type deployFlags struct {
 }
 
 func (p *plugin) deployCommand() *cobra.Command {
-	var f deployFlags
+	f := deployFlags{waitFlags: waitFlags{ships: true}}
 	cmd := &cobra.Command{
 		Use:   "deploy (-f FILE | NAME --image IMAGE)",
 		Short: "Apply a file or set an image, and wait for the outcome",
@@ -40,7 +41,10 @@ With a name, sets the image of that WebApp, and creates it if there is none. The
 		Example:           "  kubectl webapp deploy -f shop.yaml\n  kubectl webapp deploy shop --image registry.example.com/shop:1.4",
 		ValidArgsFunction: p.completeApps,
 		Args: func(cmd *cobra.Command, args []string) error {
-			byFile := len(f.files) > 0 && len(args) == 0 && !cmd.Flags().Changed("image") && !cmd.Flags().Changed("port")
+			if len(f.files) > 0 && cmd.Flags().Changed("port") {
+				return errors.New("--port goes with --image. With -f, set spec.port in the file")
+			}
+			byFile := len(f.files) > 0 && len(args) == 0 && !cmd.Flags().Changed("image")
 			if byName := len(f.files) == 0 && len(args) == 1 && f.spec.Image != ""; !byFile && !byName {
 				return errors.New("give either -f FILE, or a name and --image IMAGE")
 			}
@@ -130,14 +134,14 @@ func (s *session) applyFiles(ctx context.Context, f deployFlags, namespaceFlag s
 	if len(webApps) == 0 {
 		return nil, fmt.Errorf("no WebApp is in %s", strings.Join(f.files, ", "))
 	}
-	if err := s.check(ctx, objects, namespaceFlag); err != nil {
-		return nil, err
-	}
 	apis, err := discovery.NewDiscoveryClientForConfig(s.config)
 	if err != nil {
 		return nil, err
 	}
 	mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(apis))
+	if err := s.check(ctx, mapper, objects, namespaceFlag); err != nil {
+		return nil, err
+	}
 	for _, obj := range slices.DeleteFunc(objects, isWebApp) {
 		if err := s.applyOther(ctx, mapper, obj.Unstructured); err != nil {
 			return nil, fmt.Errorf("%s: %w", obj, err)
@@ -162,7 +166,7 @@ func isWebApp(obj input.Object) bool {
 }
 
 // check gives each object its namespace, and returns all that can be known to be wrong before anything is applied.
-func (s *session) check(ctx context.Context, objects []input.Object, namespaceFlag string) error {
+func (s *session) check(ctx context.Context, mapper meta.RESTMapper, objects []input.Object, namespaceFlag string) error {
 	var errs []error
 	seen := map[[2]string]bool{}
 	for _, obj := range objects {
@@ -172,6 +176,8 @@ func (s *session) check(ctx context.Context, objects []input.Object, namespaceFl
 				err = errors.New("the files have this WebApp twice")
 			}
 			seen[key] = true
+		} else if gvk := obj.GroupVersionKind(); err == nil {
+			_, err = mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
 		}
 		if err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", obj, err))

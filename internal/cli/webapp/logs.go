@@ -92,7 +92,9 @@ func (s *session) logs(a *app, f logsFlags) error {
 
 // chooseLogs returns the pods that the flags ask for, and the container if status names one.
 func (s *session) chooseLogs(a *app, f logsFlags) (_ podFinder, container string, err error) {
-	if f.migration {
+	// A migration that timed out or was cancelled has lost its pod, and an older one must not pass for it.
+	isAboutMigration := a.reason() == status.HookFailed || a.reason() == status.HookRunning
+	if f.migration && !isAboutMigration {
 		return s.pods(a, metav1.ListOptions{LabelSelector: selector(a, migrationPod)}).ofLastJob(), "", nil
 	}
 	labels := selector(a, webPod, workerPod, schedulePod, migrationPod)
@@ -101,12 +103,12 @@ func (s *session) chooseLogs(a *app, f logsFlags) (_ podFinder, container string
 			return nil, "", err
 		}
 	}
-	if !f.newest {
+	if !f.newest && !f.migration {
 		// A migration's pod stays for a week, and is no news once it has ended.
 		isOldMigration := func(pod corev1.Pod) bool { return pod.Labels[nameLabel] == migrationPod && hasEnded(pod) }
 		return s.pods(a, metav1.ListOptions{LabelSelector: labels}).without(isOldMigration), "", nil
 	}
-	if reason := a.reason(); reason != status.RolledBack && reason != status.HookFailed && reason != status.HookRunning {
+	if a.reason() != status.RolledBack && !isAboutMigration {
 		return s.newestPods(a, labels), "", nil
 	}
 	log, found := status.LogIn(a.Status.Ready().Message)

@@ -1,10 +1,12 @@
 package webapp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,7 +52,8 @@ func (p *plugin) rollbackCommand() *cobra.Command {
 		}
 		return revisions
 	}))
-	return p.changing(cmd, func(ctx context.Context, s *session, before *app, _ *waitFlags) (*app, error) {
+	return p.changing(cmd, func(ctx context.Context, s *session, before *app, flags *waitFlags) (*app, error) {
+		flags.ships = true
 		target := annotation.Previous
 		if cmd.Flags().Changed("to") {
 			target = strconv.FormatUint(uint64(to), 10)
@@ -60,7 +63,7 @@ func (p *plugin) rollbackCommand() *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		s.say("%s: The spec is set back, to the image %s", a.Name, a.Spec.Image)
+		s.say("%s: The spec is set back, which changes %s. The image is %s", a.Name, cmp.Or(strings.Join(a.changesSince(before), ", "), "nothing"), a.Spec.Image)
 		return s.recordAsApplied(ctx, before, a)
 	})
 }
@@ -138,7 +141,7 @@ func (s *session) awaitAnswer(ctx context.Context, asked *app, name string) (*ap
 		case a.isPaused():
 			return nil, pausedError(a)
 		case a.isSynced() && a.Status.Phase == status.Failed:
-			return nil, errors.New(printable(a.Status.Ready().Message))
+			return nil, errors.New(printable(strings.TrimPrefix(a.Status.Ready().Message, annotation.Refusal(name))))
 		}
 	}
 	return nil, context.Cause(ctx)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/remotecommand"
 
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/release/health"
@@ -57,11 +59,12 @@ and is removed afterwards. The exit code is the command's. It needs the rights o
 			if err != nil {
 				return err
 			}
-			o.command, o.tty = args[1:], o.tty && isTerminal(cmd.InOrStdin()) && isTerminal(cmd.OutOrStdout())
+			o.command, o.tty = args[1:], o.tty && !o.raw && isTerminal(cmd.InOrStdin()) && isTerminal(cmd.OutOrStdout())
 			return withRole(s.runOneOff(a, o, startTimeout, cmd.InOrStdin()), "webapp-runner")
 		},
 	}
 	cmd.Flags().BoolVarP(&o.tty, "tty", "t", true, "Give the command a terminal, if input and output are one")
+	cmd.Flags().BoolVar(&o.raw, "raw", false, "Pass on the output byte for byte, as a dump needs. The image must have sh")
 	cmd.Flags().DurationVar(&o.maxTime, "max-time", 24*time.Hour, "How long the pod may run")
 	cmd.Flags().DurationVar(&startTimeout, "pod-running-timeout", 5*time.Minute, "How long the pod may take to start")
 	return cmd
@@ -92,10 +95,13 @@ func (s *session) runOneOff(a *app, o oneOff, startTimeout time.Duration, stdin 
 	}
 	defer s.remove(pod)
 
-	err = s.awaitStart(ctx, pod, startTimeout)
-	if err == nil && o.tty {
+	switch err = s.awaitStart(ctx, pod, startTimeout); {
+	case err != nil:
+	case o.tty:
 		err = s.attachTerminal(ctx, pod, stdin.(*os.File))
-	} else if err == nil {
+	case o.raw:
+		err = s.attach(ctx, pod, remotecommand.StreamOptions{Stdin: io.MultiReader(strings.NewReader("\n"), stdin), Stdout: s.out, Stderr: s.err})
+	default:
 		err = s.attachPipes(ctx, pod, stdin)
 	}
 	if err == nil {

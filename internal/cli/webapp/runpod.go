@@ -31,6 +31,8 @@ func servingTemplate(sets []appsv1.ReplicaSet) corev1.PodTemplateSpec {
 type oneOff struct {
 	command []string
 	tty     bool
+	// raw holds the command back until the plugin has attached, so that no output has to come from the log.
+	raw bool
 	// maxTime ends the pod, should the plugin be killed before it can.
 	maxTime time.Duration
 }
@@ -54,7 +56,9 @@ func (o oneOff) pod(a *app, template corev1.PodTemplateSpec) *corev1.Pod {
 	for i := range spec.Containers {
 		c := &spec.Containers[i]
 		c.Ports, c.Lifecycle, c.ReadinessProbe, c.LivenessProbe, c.StartupProbe = nil, nil, nil, nil, nil
-		c.Command, c.Args = nil, nil
+		if c.Command, c.Args = nil, nil; o.raw {
+			c.Command = []string{"sh", "-c", `read -r go && exec "$@"`, "sh"}
+		}
 		for _, word := range o.command {
 			c.Command = append(c.Command, strings.ReplaceAll(word, "$", "$$")) // The kubelet would expand $(NAME).
 		}

@@ -51,10 +51,16 @@ What to do:
 	}
 }
 
-func TestNoRollbackIsAdvisedForAChangedSecret(t *testing.T) {
-	got := wayBack(appOf(t, "", "", strings.Replace(badNight, "image changed", "Secret db changed", 1)))
-	if diff := cmp.Diff([]advice{{Text: "Correct the configuration, which deploys again: Secret db changed"}}, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+func TestNoAdviceLeadsNowhere(t *testing.T) {
+	for _, c := range []struct{ from, to, want, unwanted string }{
+		{"image changed", "Secret db changed", "Correct the configuration, which deploys again: Secret db changed", "webapp rollback"},
+		{"reason: RolledBack", "reason: InvalidAnnotation", "remove the annotation", "webapp rollback"},
+		{"outcome: Failed", "outcome: Failed, reason: DeadlineExceeded", "Raise timeoutSeconds of nightly", "--process nightly"},
+	} {
+		got := screen(summarise(appOf(t, "", "", strings.Replace(badNight, c.from, c.to, 1))), morning)
+		if !strings.Contains(got, c.want) || strings.Contains(got, c.unwanted) {
+			t.Errorf("with %q, want %q and not %q in:\n%s", c.to, c.want, c.unwanted, got)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -88,11 +89,13 @@ func problemsOf(a *app) []problem {
 
 func adviceFor(a *app) []advice {
 	all := append([]advice{}, adviceForReason(a)...)
-	if a.Status.Phase == status.Failed {
+	if a.Status.Phase == status.Failed && a.reason() != status.InvalidAnnotation {
 		all = append(all, wayBack(a)...)
 	}
 	for _, s := range a.Status.Schedules {
-		if s.HasFailed() {
+		if s.HasFailed() && s.LastRun.Reason == batchv1.JobReasonDeadlineExceeded {
+			all = append(all, advice{Text: "Raise timeoutSeconds of " + s.Name + ", or find what hangs. A run that times out leaves no log"})
+		} else if s.HasFailed() {
 			all = append(all, advice{"Read the log of " + s.Name, a.command("logs", "--process", s.Name)})
 		}
 	}
@@ -145,6 +148,8 @@ func adviceForReason(a *app) []advice {
 		return []advice{newestLog}
 	case status.ImagePullFailed:
 		return []advice{{Text: "Correct spec.image, push the image, or name a Secret in spec.imagePullSecrets"}}
+	case status.InvalidAnnotation:
+		return []advice{{Text: "Correct or remove the annotation"}}
 	case status.ConfigMissing:
 		return []advice{{Text: "Create the Secret or ConfigMap, with its keys. The deploy then goes on"}}
 	case status.Unschedulable, status.PodsRejected:

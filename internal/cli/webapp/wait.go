@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,12 +22,20 @@ var errTimeout = errors.New("--timeout has passed")
 // waitFlags are those of every command that ends by waiting.
 type waitFlags struct {
 	wait, trusted bool
-	timeout       time.Duration
+	// ships is whether the command has written the spec, and so fails if another takes its place.
+	ships   bool
+	timeout time.Duration
 }
 
 func (f *waitFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.trusted, "trusted", false, "Wait until the version has also stayed up for rollout.watchSeconds")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 30*time.Minute, "How long to wait, or 0 for no limit")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if f.timeout < 0 {
+			return errors.New("--timeout must not be negative")
+		}
+		return nil
+	}
 	if f.wait = true; cmd.Name() != "wait" {
 		cmd.Flags().BoolVar(&f.wait, "wait", true, "Wait for the outcome, as the command wait does")
 	}
@@ -59,7 +68,8 @@ Secrets and ConfigMaps serve, or the app is stopped as asked, and with 1 as soon
 type waiter struct {
 	*session
 	goal goal
-	last *app
+	// shipped is the WebApp as the command has left its spec, or nil.
+	shipped, last *app
 	// said is the last line of progress, and silence runs until there is a first.
 	said      string
 	silence   *time.Timer
@@ -69,6 +79,9 @@ type waiter struct {
 // await returns nil if the WebApp reaches the goal. With --output json it prints the last state either way.
 func (s *session) await(ctx context.Context, a *app, flags waitFlags) (err error) {
 	w := &waiter{session: s, goal: goal{trusted: flags.trusted}, last: a}
+	if flags.ships {
+		w.shipped = a
+	}
 	if flags.wait {
 		err = w.run(ctx)
 	}
@@ -115,7 +128,11 @@ func (w *waiter) follow(ctx context.Context) (verdict, error) {
 		if err != nil {
 			return pending, err
 		}
-		w.last = a
+		if w.last = a; w.shipped != nil {
+			if fields := a.changesSince(w.shipped); len(fields) > 0 {
+				return pending, fmt.Errorf("someone else has changed the spec of %s meanwhile (%s). To follow theirs: %s", a.Name, strings.Join(fields, ", "), a.command("wait"))
+			}
+		}
 		if outcome := judge(a, w.goal); outcome != pending {
 			return outcome, nil
 		}
