@@ -101,6 +101,7 @@ func TestPluginRunsACommand(t *testing.T) {
 	// This is more than the kubelet keeps of a log, and not text.
 	a.expect(`cd `+t.TempDir()+`; head -c 12000000 /dev/urandom >sent; webapp run shop --raw -- sh -c 'echo note >&2; cat; exit 6' <sent >back
 		echo code $?; cmp sent back`, 0, "note", "code 6")
+	a.expect("webapp run shop --raw -- echo dump >/dev/full", 1, "no space left")
 	a.expect("webapp run shop -- no-such-program", 128, "executable file not found")
 	// The program script gives the plugin a terminal.
 	a.expect(`(echo 'tty; echo $((6*7))'; echo exit 5; sleep 600 >/dev/null 2>&1 &) | script -qec 'webapp run shop -- sh -c "echo early; exec sh"' /dev/null`, 5, "early", "/dev/pts/", "42")

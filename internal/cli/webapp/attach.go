@@ -2,11 +2,13 @@ package webapp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -71,6 +73,28 @@ func (s *session) attachPipes(ctx context.Context, pod *corev1.Pod, stdin io.Rea
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+// attachRaw attaches all streams, and then sends the line for which the command waits.
+func (s *session) attachRaw(ctx context.Context, pod *corev1.Pod, stdin io.Reader) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	err := s.attach(ctx, pod, remotecommand.StreamOptions{Stdin: io.MultiReader(strings.NewReader("\n"), stdin), Stdout: checkedOutput{s.out, fail}, Stderr: s.err})
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+// checkedOutput tells of a write that failed. Client-go would drop the rest of the stream, and return no error.
+type checkedOutput struct {
+	to   io.Writer
+	fail func(error)
+}
+
+func (c checkedOutput) Write(data []byte) (int, error) {
+	n, err := c.to.Write(data)
+	if err != nil {
+		c.fail(err)
+	}
+	return n, err
 }
 
 // attachTerminal attaches, and then puts the log before what comes from there.

@@ -169,6 +169,7 @@ func isWebApp(obj input.Object) bool {
 func (s *session) check(ctx context.Context, mapper meta.RESTMapper, objects []input.Object, namespaceFlag string) error {
 	var errs []error
 	seen := map[[2]string]bool{}
+	bringsKinds := slices.ContainsFunc(objects, func(obj input.Object) bool { return obj.GetKind() == "CustomResourceDefinition" })
 	for _, obj := range objects {
 		err := obj.Prepare(namespaceFlag, s.namespace)
 		if key := [2]string{obj.GetNamespace(), obj.GetName()}; err == nil && isWebApp(obj) {
@@ -176,7 +177,7 @@ func (s *session) check(ctx context.Context, mapper meta.RESTMapper, objects []i
 				err = errors.New("the files have this WebApp twice")
 			}
 			seen[key] = true
-		} else if gvk := obj.GroupVersionKind(); err == nil {
+		} else if gvk := obj.GroupVersionKind(); err == nil && !bringsKinds {
 			_, err = mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
 		}
 		if err != nil {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -17,7 +16,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/remotecommand"
 
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/release/health"
@@ -100,7 +98,7 @@ func (s *session) runOneOff(a *app, o oneOff, startTimeout time.Duration, stdin 
 	case o.tty:
 		err = s.attachTerminal(ctx, pod, stdin.(*os.File))
 	case o.raw:
-		err = s.attach(ctx, pod, remotecommand.StreamOptions{Stdin: io.MultiReader(strings.NewReader("\n"), stdin), Stdout: s.out, Stderr: s.err})
+		err = s.attachRaw(ctx, pod, stdin)
 	default:
 		err = s.attachPipes(ctx, pod, stdin)
 	}

@@ -20,8 +20,9 @@ type Crash struct {
 	Count       int
 	Started, At time.Time
 	Exit        string
-	// Ready is whether it has recovered for now.
+	// Ready is whether it has recovered for now, and Back when it was started again, if it has been.
 	Ready bool
+	Back  time.Time
 	// Keepable is whether its pod can be kept for its log: the container is down and has run, and its controller makes pods under new names.
 	Keepable bool
 }
@@ -55,6 +56,8 @@ func Crashes(pods []corev1.Pod, since time.Time) (crashes []Crash) {
 			if c.State.Running == nil {
 				crash.Count++
 				crash.Keepable = exit.Reason != startError && cmp.Or(metav1.GetControllerOfNoCopy(pod), &metav1.OwnerReference{}).Kind == "ReplicaSet"
+			} else {
+				crash.Back = c.State.Running.StartedAt.Time
 			}
 			crashes = append(crashes, crash)
 		}

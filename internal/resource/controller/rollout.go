@@ -40,7 +40,10 @@ func (o *childObserver) observeRollout(s subject, seen *observed, isHealthy bool
 	if isWatched {
 		rollout.Crashes = crashes
 	}
-	isRecent := func(crash health.Crash) bool { return !seen.timer.Passed(crash.At.Add(*seen.health.Watch)) }
+	// The kubelet's backoff may be as long as the watch, and is no time of staying up.
+	isRecent := func(crash health.Crash) bool {
+		return !seen.timer.Passed(crash.At.Add(*seen.health.Watch)) || !seen.timer.Passed(crash.Back.Add(*seen.health.Watch))
+	}
 	if isDue && (!looks || areKnown && !slices.ContainsFunc(crashes, isRecent)) {
 		s.cache.lastHealthy, rollout.Fallback, rollout.Distrusted = s.cache.deployed.Number, 0, false
 		for _, cached := range s.cache.children {
@@ -61,8 +64,13 @@ func losesTrust(s subject, seen *observed, crashes []health.Crash) bool {
 	if watch == nil || rollout.Deadline == 0 || rollout.Ready.IsZero() || s.now.After(rollout.Ready.Add(*watch)) {
 		return false
 	}
+	// One that has been scaled since may be old, and only just ready again after a stop.
+	if seen.history.Deployed().Deploy().Revision != rollout.Revision {
+		return false
+	}
+	// A deploy without a cause is of 0.1.0, which noted no outcome.
 	mayHaveWorked := func(d status.Deploy) bool {
-		return d.Revision < seen.history.Deployed().Deploy().Revision && d.Outcome != status.OutcomeFailed && d.Outcome != status.OutcomeStopped
+		return d.Revision < rollout.Revision && (d.Outcome == status.OutcomeSucceeded || d.Cause == "")
 	}
 	isRepeated := func(crash health.Crash) bool { return crash.IsRepeatedSince(rollout.Ready) }
 	return slices.ContainsFunc(crashes, isRepeated) && !slices.ContainsFunc(s.cache.written.History, mayHaveWorked)
