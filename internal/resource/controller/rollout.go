@@ -13,7 +13,7 @@ import (
 // configSettle is how long after noting that a pod's configuration has arrived the status may still say that it is missing.
 const configSettle = 5 * time.Second
 
-// observeRollout says how far the deployed revision is on its way to being trusted, and trusts it when it has come there.
+// observeRollout says how far the deployed revision is on its way to being trusted.
 func (o *childObserver) observeRollout(s subject, seen *observed, isHealthy bool) {
 	rollout := &seen.Children.Rollout
 	*rollout = plan.Rollout{Revision: s.cache.deployed.Number, Deadline: s.desired.Controls.ProgressDeadline, GaveUp: seen.health.GaveUp}
@@ -28,6 +28,15 @@ func (o *childObserver) observeRollout(s subject, seen *observed, isHealthy bool
 	if deployed != nil && deployed.Note != nil && rollout.Deadline != 0 {
 		rollout.Fallback = fallbackOf(seen.history, s.cache.lastHealthy)
 	}
+	crashes := o.updateTrust(s, seen, isHealthy)
+	if deployed != nil && deployed.Note != nil && seen.health.Problem != nil && rollout.Deadline != 0 {
+		rollout.Started = deadlineStart(s, seen, crashes)
+	}
+}
+
+// updateTrust gives the deployed revision trust or takes it away, and returns the crashes that it went by.
+func (o *childObserver) updateTrust(s subject, seen *observed, isHealthy bool) []health.Crash {
+	rollout := &seen.Children.Rollout
 	isWatched := (rollout.Fallback != 0 || rollout.Distrusted) && seen.health.Watch != nil
 	// A further pod that finds no room says nothing against a version that has been healthy, and must not keep it on trial for ever.
 	if problem := seen.health.Problem; problem != nil && isWatched && !rollout.Ready.IsZero() {
@@ -52,9 +61,7 @@ func (o *childObserver) observeRollout(s subject, seen *observed, isHealthy bool
 	} else if !isWatched && losesTrust(s, seen, crashes) {
 		s.cache.lastHealthy, rollout.Distrusted = 0, true
 	}
-	if deployed != nil && deployed.Note != nil && seen.health.Problem != nil && rollout.Deadline != 0 {
-		rollout.Started = deadlineStart(s, seen, crashes)
-	}
+	return crashes
 }
 
 // losesTrust reports whether the first version to become healthy keeps crashing in the time for which a later one is watched.
