@@ -121,8 +121,10 @@ func (u *user) useEveryFeature() {
 	u.change(`{"port": 8081}`, "HookFailed") // the same Job again, in the old one's place
 	u.change(`{"migration": null}`, "Progressing")
 
-	u.change(`{"stopped": true, "replicas": 1, "autoscaling": null, "expose": null, "security": null, "snapshotConfig": null,
-		"serviceAccount": {"name": "default", "annotations": null}}`, "Stopped")
+	// Once this version is trusted, the crashed pod and the copies can go with their revisions.
+	u.change(`{"image": "busybox", "replicas": 1, "autoscaling": null, "expose": null, "security": null, "snapshotConfig": null, "podLabels": null,
+		"migration": {"command": ["true"]}, "workers": null, "schedules": null, "rollout": {"watchSeconds": 0}, "serviceAccount": {"name": "default", "annotations": null}}`, "Healthy")
+	u.change(`{"stopped": true}`, "Stopped")
 	for port := range 10 { // until old revisions are pruned
 		u.change(fmt.Sprintf(`{"port": %d}`, 8000+port), "Stopped")
 	}
