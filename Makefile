@@ -67,17 +67,23 @@ lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, sh
 	bin/helm lint --strict examples/website/chart --set image=nginx:1.27
 	bin/helm lint --strict examples/app/chart --set name=demo
 
-# The race detector makes the operator several times slower, so only the tests of its concurrency have it.
-RACED := ./internal/... ./test/integration
-.PHONY: compile-raced
-compile-raced:
-	CGO_ENABLED=1 go list -race -export -test $(RACED)
+TEST_PROGRAMS := $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4 kustomize promtool crdify gateway-api-crds stock-helm-operator)
 
 # Go's test cache does not see the files that a test's subprocesses read, such as config/.
 # Vet is left to lint, since it would otherwise read every dependency again.
-test: $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4 kustomize promtool crdify gateway-api-crds stock-helm-operator) ## Run unit and integration tests.
-	CGO_ENABLED=1 go test -vet off -race -count 1 -timeout 30m $(ARGS) $(RACED)
-	go test -vet off -count 1 -timeout 30m $(ARGS) $$(go list ./... | grep -vxFf <(go list $(RACED)))
+test: $(TEST_PROGRAMS) ## Run unit and integration tests.
+	go test -vet off -count 1 -timeout 30m $(ARGS) ./...
+
+# The race detector makes the operator several times slower, so by default it gets the tests with the most going on at once.
+RACED_PACKAGES := $(addprefix ./internal/,base/fair chart/sandbox cluster/... resource/...)
+RACED_TESTS ?= Storm|Thawed|RestoreOfEtcd|RenderPastALimit|HooksRunAsTheChartSays|StreamsOfARemovedKind|PluginWaits|WritesHang
+.PHONY: test-race compile-raced
+test-race: $(TEST_PROGRAMS) ## Run the tests of concurrency with the race detector. RACED_TESTS=. runs all integration tests so.
+	CGO_ENABLED=1 go test -vet off -race -count 1 $(RACED_PACKAGES)
+	CGO_ENABLED=1 go test -vet off -race -count 1 -timeout 30m -run '$(RACED_TESTS)' ./test/integration
+
+compile-raced:
+	CGO_ENABLED=1 go list -race -export -test $(RACED_PACKAGES) ./test/integration
 
 .PHONY: test-oracle
 test-oracle: $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4) ## Compare the operator with the helm CLI. ARGS='-seed 100 -cases 50' tries other cases.
