@@ -220,7 +220,7 @@ func (u *uninstall) holdForHooks(ctx context.Context) error {
 		return err
 	}
 	for _, obj := range u.supporting() {
-		if err := u.hold(ctx, obj); err != nil && !apierrors.IsForbidden(err) {
+		if err := u.objects.Hold(ctx, obj); err != nil && !apierrors.IsForbidden(err) {
 			return err
 		}
 	}
@@ -246,18 +246,6 @@ func (u *uninstall) supporting() []manifest.Object {
 	return slices.DeleteFunc(slices.Clone(u.last.Objects), func(obj manifest.Object) bool {
 		return !slices.Contains(supportingKinds, obj.Kind) || !u.Identity.Reaches(obj.Ref) || obj.Keep
 	})
-}
-
-func (u *uninstall) hold(ctx context.Context, obj manifest.Object) error {
-	live, err := u.client.Children.Get(ctx, obj.Ref)
-	if err != nil {
-		return err
-	}
-	if live != nil {
-		return u.objects.Disown(ctx, obj.Ref)
-	}
-	_, err = u.objects.WriteOver(ctx, obj, nil)
-	return err
 }
 
 // runHooks stores the failure of a hook, so that it holds the deletion up across a restart too.

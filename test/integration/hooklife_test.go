@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -189,6 +190,28 @@ func TestDeleteHooksRunOnceWhateverTheDeletion(t *testing.T) {
 		w.AwaitGone(ref, configMap("failed"))
 		w.expect("the Jobs", jobs(), "hook hook")
 	})
+}
+
+// This API server has no garbage collector, so the test can play one that comes before any request of the operator's.
+func TestDeleteHookHasItsAccountWheneverTheCollectorComes(t *testing.T) {
+	w := newPrivateSpace(t)
+	w.operator = w.StartOperator(harness.Config{Watches: watch("Widget", rawChart())})
+	for _, turn := range []int32{1, 2, 3} {
+		name := fmt.Sprint("turn", turn)
+		account := core("ServiceAccount", name)
+		ref := w.deploy(name, nil, hookTemplate("pre-delete"), "\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: {{ .Release.Name }}}}")
+		var requests atomic.Int32
+		w.operator.Inject(func(r harness.Request) harness.Fault {
+			if strings.HasSuffix(r.Path, "/serviceaccounts/"+name) && requests.Add(1) == turn && w.Field(account, "metadata.ownerReferences") != "" {
+				w.Delete(account)
+			}
+			return harness.NoFault
+		})
+		w.deleteInForeground(ref)
+		w.AwaitField(job(name+"-hook"), "metadata.name", name+"-hook")
+		w.expectField(account, "metadata.name", name)
+		w.expectField(account, "metadata.ownerReferences", "")
+	}
 }
 
 func TestHelmTestDuringAnUninstallRepeatsNoHook(t *testing.T) {

@@ -63,7 +63,7 @@ func (a *Applier) Remove(ctx context.Context, obj manifest.Object) (*mirror.Obje
 		return nil, err
 	}
 	if obj.Keep || manifest.Kept(live) {
-		return nil, staleOnConflict(a.client.Disown(ctx, a.owner, obj.Ref, live))
+		return nil, a.disown(ctx, obj.Ref, live)
 	}
 	return live, a.client.Delete(ctx, obj.Ref, live)
 }
@@ -71,8 +71,29 @@ func (a *Applier) Remove(ctx context.Context, obj manifest.Object) (*mirror.Obje
 // Disown takes the resource's owner reference off an object of the release, and these annotations.
 func (a *Applier) Disown(ctx context.Context, ref manifest.Ref, annotations ...string) error {
 	live, err := a.client.Get(ctx, ref)
-	if err != nil || live == nil || !a.owner.Owns(live) && !a.owner.IsReferencedBy(live) {
+	if err != nil || live == nil {
 		return err
+	}
+	return a.disown(ctx, ref, live, annotations...)
+}
+
+// Hold is Disown for an object that has to exist afterwards, and makes it again if the garbage collector came first.
+func (a *Applier) Hold(ctx context.Context, obj manifest.Object) error {
+	live, err := a.client.Get(ctx, obj.Ref)
+	if err != nil {
+		return err
+	}
+	if live == nil {
+		_, err = a.WriteOver(ctx, obj, nil)
+		return err
+	}
+	return a.disown(ctx, obj.Ref, live)
+}
+
+// disown fails with record.ErrStale if the object has changed or gone since live was read.
+func (a *Applier) disown(ctx context.Context, ref manifest.Ref, live *mirror.Object, annotations ...string) error {
+	if !a.owner.Owns(live) && !a.owner.IsReferencedBy(live) {
+		return nil
 	}
 	return staleOnConflict(a.client.Disown(ctx, a.owner, ref, live, annotations...))
 }
