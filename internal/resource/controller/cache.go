@@ -31,6 +31,7 @@ type cache struct {
 	apiList apiListMemo
 	// polled is when what cannot be watched was last read.
 	polled time.Time
+	pace   pace
 
 	// deployed is the revision that serves, and manifest its text as status may show it.
 	deployed *record.Revision
@@ -112,6 +113,13 @@ func (c *cache) setDeployed(loaded *release.Loaded, showManifest bool) {
 	for _, cached := range old {
 		cached.pods.stop()
 	}
+}
+
+// cacheOf returns the cache of the resource that last had this key, or nil.
+func (r *Reconciler) cacheOf(key types.NamespacedName) *cache {
+	entry, _ := r.caches.Load(key)
+	c, _ := entry.(*cache)
+	return c
 }
 
 // forget stops all work on a resource that was deleted or has left this operator's shard.

@@ -26,7 +26,7 @@ const (
 
 // Reconcile makes one pass over a resource.
 func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	wakeAt, err := r.pass(ctx, req.NamespacedName)
+	wakeAt, err := r.pacedPass(ctx, req.NamespacedName)
 	switch {
 	case ctx.Err() != nil:
 		return reconcile.Result{}, nil

@@ -45,7 +45,11 @@ var (
 )
 
 const deploymentTemplate = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, spec: {selector: {matchLabels: {a: b}},
-  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: app, image: {{ .Values.image }}}]}}}}`
+  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: app, image: {{ .Values.image }}}]}}}}
+{{ range until (int .Values.configMaps) }}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: map-{{ . }}}}
+{{ end }}`
 
 // story makes the passes over one resource itself, on a clock of its own, and plays every other part.
 type story struct {
@@ -56,6 +60,8 @@ type story struct {
 	dropCache  bool
 	// told has a line for each pass: the steps that it took, and the reason of Ready afterwards.
 	told []string
+	// wakeAt is when the last pass asked for another.
+	wakeAt time.Time
 }
 
 func (s *story) must(err error) {
@@ -106,8 +112,18 @@ func (s *story) pass(name string) {
 			line = append(line, gjson.Get(entry, "step").Str)
 		}
 	}, funcr.Options{Verbosity: 1})
-	_, err := s.reconciler.pass(logr.NewContext(s.Context(), log), s.key)
-	s.must(err)
+	for {
+		var err error
+		s.wakeAt, err = s.reconciler.pacedPass(logr.NewContext(s.Context(), log), s.key)
+		s.must(err)
+		// On a busy machine a render is slow enough to outlast its pass.
+		c := s.reconciler.cacheOf(s.key)
+		if c == nil || c.running == nil {
+			break
+		}
+		<-c.running.done
+		c.pace = pace{}
+	}
 	if resource := s.mirrored(things); resource != nil {
 		line = append(line, parseStatus(statusJSON(resource)).Ready().Reason)
 	}
@@ -160,6 +176,48 @@ func TestDroppingTheCacheChangesNoDecision(t *testing.T) {
 		"a retry while paused: Paused", "resumed: deploy, Progressing", "good this time: Healthy",
 		"an outage: Progressing", "a long one: ProgressDeadlineExceeded", "deleted: uninstall, remove finalizer",
 	}
+	config := startServer(t)
+	for name, dropCache := range map[string]bool{"kept": false, "dropped": true} {
+		t.Run(name, func(t *testing.T) {
+			s := &story{T: t, key: types.NamespacedName{Namespace: name, Name: "app"}, dropCache: dropCache, clock: clocktesting.NewFakeClock(time.Now())}
+			s.start(config)
+			s.tell()
+			if diff := cmp.Diff(want, s.told); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestPassesOverALargeReleaseAreKeptApart(t *testing.T) {
+	s := &story{T: t, key: types.NamespacedName{Namespace: "large", Name: "app"}, clock: clocktesting.NewFakeClock(time.Now())}
+	s.start(startServer(t))
+	s.patch(things, `{"spec":{"configMaps":99}}`)
+	s.pass("created")
+	s.setReadyPods(1)
+	s.pass("rolled out")
+	if wait := s.wakeAt.Sub(s.clock.Now()); wait != 25*time.Millisecond {
+		t.Fatalf("the pass that was put off is due in %s, want 25ms", wait)
+	}
+	s.clock.SetTime(s.wakeAt)
+	s.pass("after the gap")
+	s.patch(things, `{"spec":{"image":"new"}}`)
+	s.pass("an edit within the gap")
+	s.must(s.api(things).Delete(s.Context(), s.key.Name, metav1.DeleteOptions{}))
+	s.until(func() bool { return s.mirrored(things).DeletionTimestamp != nil })
+	s.pass("a deletion within the gap")
+
+	want := []string{
+		"created: deploy, Progressing", "rolled out: Progressing", "after the gap: Healthy",
+		"an edit within the gap: deploy, Progressing", "a deletion within the gap: uninstall, remove finalizer",
+	}
+	if diff := cmp.Diff(want, s.told); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func startServer(t *testing.T) *rest.Config {
+	t.Helper()
 	server, err := cluster.Start(t.Context(), cluster.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -169,16 +227,7 @@ func TestDroppingTheCacheChangesNoDecision(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	for name, dropCache := range map[string]bool{"kept": false, "dropped": true} {
-		t.Run(name, func(t *testing.T) {
-			s := &story{T: t, key: types.NamespacedName{Namespace: name, Name: "app"}, dropCache: dropCache, clock: clocktesting.NewFakeClock(time.Now())}
-			s.start(server.Config)
-			s.tell()
-			if diff := cmp.Diff(want, s.told); diff != "" {
-				t.Errorf("(-want +got):\n%s", diff)
-			}
-		})
-	}
+	return server.Config
 }
 
 // start wires a reconciler whose queue nobody serves, and creates the resource.

@@ -35,9 +35,7 @@ type subject struct {
 func (r *Reconciler) subjectOf(resource *mirror.Object, stream resourceStream) subject {
 	s := subject{resource: resource, stream: stream, now: r.Clock.Now()}
 	key := keyOf(resource)
-	if entry, found := r.caches.Load(key); found && entry.(*cache).uid == resource.UID {
-		s.cache = entry.(*cache)
-	} else {
+	if s.cache = r.cacheOf(key); s.cache == nil || s.cache.uid != resource.UID {
 		r.forget(key)
 		s.cache = &cache{uid: resource.UID, lookups: lookup.Memo{}, retries: map[plan.Step]retry{}, polled: s.now}
 		r.metrics.Seen(resource)

@@ -38,10 +38,15 @@ func (t *triggers) enqueue(key types.NamespacedName, class queue.Class) {
 func (t *triggers) resourceChanged(old, next *mirror.Object) {
 	t.vanished.note(old, next)
 	class := queue.Change
-	if old == nil || next == nil || old.Generation != next.Generation || !maps.Equal(old.Annotations, next.Annotations) {
+	if isEdit(old, next) {
 		class = queue.Edit
 	}
 	t.enqueue(keyOf(cmp.Or(next, old)), class)
+}
+
+// isEdit reports whether a resource came, went or was asked for something else between two states, of which either may be nil.
+func isEdit(old, next *mirror.Object) bool {
+	return old == nil || next == nil || old.UID != next.UID || old.Generation != next.Generation || !maps.Equal(old.Annotations, next.Annotations)
 }
 
 // childChanged looks at the old object too, since the change may be the loss of its marks.
