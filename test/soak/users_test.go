@@ -198,9 +198,22 @@ func (u *users) awaitSettled() {
 			isTended := a.latest.fate != good || deployed == 1 && serving == a.latest.name && a.Field(a.child("apps/v1", "Deployment"), "spec.replicas") == "1" &&
 				a.Get(a.child("rbac.authorization.k8s.io/v1", "ClusterRole")) != nil
 			if !current || !slices.Contains(outcomes[a.latest.fate], status.Reason(ready.Reason)) || deployed > 1 || strings.Count(history, "pending") > 0 || !isTended {
-				return fmt.Errorf("%s with %+v is %s: %q (current: %t), serves %q, and has the history %s", a.name, *a.latest, ready.Reason, ready.Message, current, serving, history)
+				return unsettled{a, fmt.Sprintf("is %s: %q (current: %t), serves %q, and has the history %s", ready.Reason, ready.Message, current, serving, history)}
 			}
 			return nil
 		})
 	}
+}
+
+// unsettled is an app that has not come to rest.
+type unsettled struct {
+	*app
+	state string
+}
+
+// Error adds the workload as the cluster has it, which tells a status that is behind from a rollout that is stuck.
+func (u unsettled) Error() string {
+	workload, _ := u.Try("", "kubectl", "get", "deployment", u.name, "--output", "yaml")
+	pods, _ := u.Try("", "kubectl", "get", "replicasets,pods", "--selector", "app="+u.name, "--output", "yaml")
+	return fmt.Sprintf("%s with %+v %s\n%s%s", u.name, *u.latest, u.state, workload, pods)
 }
