@@ -66,7 +66,8 @@ func (t *trial) upgradingMany(ctx context.Context, objects int) (err error) {
 	if err != nil {
 		return err
 	}
-	t.operator.drain(ctx)
+	// The last pass over a large release comes after a gap, in which the queue looks empty.
+	_, _, err = t.spent(ctx, settle)
 	t.figures[upgradeTime], t.figures[upgradeCPU] = took.Seconds(), t.cpuEach(cpu)
-	return nil
+	return err
 }

@@ -205,6 +205,7 @@ func sum(page, name string, fragments ...string) int {
 
 // Pass makes the operator look at a resource, by a label that means nothing to
 // it, and waits until it has no work left. What it has not done by then, it was not about to do.
+// That holds below a hundred objects in the release; the pass over a larger one may be put off for a moment.
 func (o *Operator) Pass(ref Ref) {
 	s := o.space
 	s.T.Helper()

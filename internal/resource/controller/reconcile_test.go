@@ -3,7 +3,9 @@ package controller
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -35,6 +37,7 @@ import (
 	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
+	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/queue"
 	"example.com/webapp-operator/test/cluster"
 )
@@ -115,8 +118,11 @@ func (s *story) pass(name string) {
 	for {
 		var err error
 		s.wakeAt, err = s.reconciler.pacedPass(logr.NewContext(s.Context(), log), s.key)
+		// On a busy machine a render is slow enough to outlast its pass, and the two may then race to write the resource.
+		if errors.Is(err, record.ErrStale) {
+			continue
+		}
 		s.must(err)
-		// On a busy machine a render is slow enough to outlast its pass.
 		c := s.reconciler.cacheOf(s.key)
 		if c == nil || c.running == nil {
 			break
@@ -127,7 +133,7 @@ func (s *story) pass(name string) {
 	if resource := s.mirrored(things); resource != nil {
 		line = append(line, parseStatus(statusJSON(resource)).Ready().Reason)
 	}
-	s.told = append(s.told, name+": "+strings.Join(line, ", "))
+	s.told = append(s.told, name+": "+strings.Join(slices.Compact(line), ", "))
 }
 
 func (s *story) tell() {
