@@ -39,7 +39,7 @@ type Client struct {
 	CRDs     *crd.Installer
 	// Records mirrors the streams that record.Query describes.
 	Records *mirror.Set
-	Clock   clock.PassiveClock
+	Clock   clock.WithDelayedExecution
 	// Operator goes into every note.
 	Operator record.Operator
 

@@ -125,7 +125,7 @@ func renderTarget(ctx context.Context, a *action) (rendering, error) {
 // announceRender tells the caller of a render until end is called. A slow one counts as a wait.
 func (a *action) announceRender() (end func()) {
 	a.Rendering.Store(true)
-	slow := time.AfterFunc(slowRender, a.OnWait)
+	slow := a.client.Clock.AfterFunc(slowRender, a.OnWait)
 	return func() {
 		slow.Stop()
 		a.Rendering.Store(false)

@@ -47,7 +47,7 @@ type Cluster struct {
 	APIs   *discovery.Cache
 	CRDs   *crd.Installer
 	Events eventrecord.EventRecorder
-	Clock  clock.Clock
+	Clock  clock.WithDelayedExecution
 	// Renderers is the processes that run templates.
 	Renderers *sandbox.Pool
 }

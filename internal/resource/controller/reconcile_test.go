@@ -3,9 +3,7 @@ package controller
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -37,7 +35,6 @@ import (
 	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
-	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/queue"
 	"example.com/webapp-operator/test/cluster"
 )
@@ -115,25 +112,13 @@ func (s *story) pass(name string) {
 			line = append(line, gjson.Get(entry, "step").Str)
 		}
 	}, funcr.Options{Verbosity: 1})
-	for {
-		var err error
-		s.wakeAt, err = s.reconciler.pacedPass(logr.NewContext(s.Context(), log), s.key)
-		// On a busy machine a render is slow enough to outlast its pass, and the two may then race to write the resource.
-		if errors.Is(err, record.ErrStale) {
-			continue
-		}
-		s.must(err)
-		c := s.reconciler.cacheOf(s.key)
-		if c == nil || c.running == nil {
-			break
-		}
-		<-c.running.done
-		c.pace = pace{}
-	}
+	var err error
+	s.wakeAt, err = s.reconciler.pacedPass(logr.NewContext(s.Context(), log), s.key)
+	s.must(err)
 	if resource := s.mirrored(things); resource != nil {
 		line = append(line, parseStatus(statusJSON(resource)).Ready().Reason)
 	}
-	s.told = append(s.told, name+": "+strings.Join(slices.Compact(line), ", "))
+	s.told = append(s.told, name+": "+strings.Join(line, ", "))
 }
 
 func (s *story) tell() {
