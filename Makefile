@@ -66,6 +66,8 @@ lint: bin/golangci-lint bin/shellcheck bin/helm ## Run golangci-lint, go vet, sh
 	bin/helm lint --strict helm-charts/webapp --set image=nginx:1.27
 	bin/helm lint --strict examples/website/chart --set image=nginx:1.27
 	bin/helm lint --strict examples/app/chart --set name=demo
+	bin/helm lint --strict examples/website/v2/chart --set image=nginx:1.27
+	bin/helm lint --strict examples/postgres/chart --set-string version=16
 
 TEST_PROGRAMS := $(addprefix bin/,$(CONTROL_PLANE) kwok helm helm4 kustomize promtool crdify gateway-api-crds stock-helm-operator)
 
@@ -115,6 +117,11 @@ e2e: $(addprefix bin/,$(NODE) $(if $(E2E_KUBECONFIG),,operator-sdk scorecard-tes
 	$(MAKE) image IMAGE_ARCHS=$$(go env GOARCH) RELEASE_FLAGS=
 	E2E_IMAGE=$(IMG) go test -vet off -tags e2e -count 1 -p 1 -parallel 6 -timeout 45m -v $(ARGS) $(or $(E2E_PACKAGES),./test/e2e $(if $(E2E_KUBECONFIG),,./test/e2e/install))
 
+.PHONY: test-postgres
+test-postgres: build $(addprefix bin/,$(NODE) coredns weed cloudnative-pg cloudnative-pg-config postgres-16 postgres-17) ## Test examples/postgres on real CloudNativePG, as root on Debian.
+	$(MAKE) image IMAGE_ARCHS=$$(go env GOARCH) RELEASE_FLAGS=
+	E2E_IMAGE=$(IMG) go test -vet off -tags e2e -count 1 -timeout 45m -v $(ARGS) ./test/e2e/postgres
+
 scorecard: ## Run operator-sdk scorecard on a real node, as root on Linux.
 	$(MAKE) e2e E2E_PACKAGES=./test/e2e/install ARGS='-run TestScorecard'
 
@@ -126,6 +133,8 @@ generate: ## Generate the CRDs, the chart's schema and the API page.
 	$(MAKE) build
 	bin/helm-operator crd examples/website/chart --group example.com --kind Website --short-name ws --defaults >examples/website/crd.yaml
 	bin/helm-operator crd examples/app/chart --group myapp.example.com --kind App --short-name demo --defaults >examples/app/crd.yaml
+	bin/helm-operator crd --watches-file examples/website/v2/watches.yaml --short-name ws --defaults --webhook-service example-operator/webhook >examples/website/v2/crd.yaml
+	bin/helm-operator crd --watches-file examples/postgres/watches.yaml --short-name pg --defaults >examples/postgres/crd.yaml
 
 check-generated: ## Fail if generate or bundle would change a file.
 	hack/unchanged $(MAKE) generate bundle

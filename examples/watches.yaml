@@ -6,3 +6,5 @@
   version: v1
   kind: App
   chart: app/chart
+  defaults:
+    host: resource.metadata.name + '.example.com'

@@ -1,10 +1,6 @@
 // Command helm-operator reconciles custom resources with Helm releases.
 package main
 
-import (
-	"os"
+import "example.com/webapp-operator/pkg/operator"
 
-	"example.com/webapp-operator/internal/cli"
-)
-
-func main() { os.Exit(cli.Main()) }
+func main() { operator.Main() }

@@ -52,6 +52,11 @@ spec:
                 description: A setting, which must differ from name.
                 nullable: true
                 type: string
+              host:
+                description: Where the app is reached. The webhook makes one from
+                  the resource's name.
+                nullable: true
+                type: string
               name:
                 description: What the app calls itself.
                 minLength: 1
@@ -162,6 +167,10 @@ spec:
                   or -1 until the operator has seen the resource.
                 format: int64
                 type: integer
+              outputs:
+                description: What the watch's `outputs` say of the live objects.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               phase:
                 description: Running when Ready, Failed when Stalled, and otherwise
                   Pending.

@@ -2,15 +2,13 @@ package cli
 
 import (
 	"io"
-	"maps"
-	"slices"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cli/diff"
 	"example.com/webapp-operator/internal/cli/input"
+	"example.com/webapp-operator/internal/resource/reference"
 )
 
 // diffError carries one of kubectl diff's exit codes. With no cause, it says that there are differences.
@@ -39,7 +37,7 @@ func asDiffError(err error) error {
 
 type differ struct {
 	resourceFlags
-	kubeconfig, context string
+	cluster clusterFlags
 }
 
 func newDiffCommand() *cobra.Command {
@@ -63,25 +61,12 @@ Exits with 0 if nothing would change, 1 if something would, and 2 on an error.`,
 	}
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return asDiffError(err) })
 	d.addTo(cmd)
-	cmd.Flags().StringVar(&d.kubeconfig, "kubeconfig", "", "Kubeconfig file (default as for kubectl)")
-	cmd.Flags().StringVar(&d.context, "context", "", "Kubeconfig context (default the current one)")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("context", d.completeContexts))
+	d.cluster.addTo(cmd)
 	return cmd
 }
 
-func (d *differ) clientConfig() clientcmd.ClientConfig {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = d.kubeconfig
-	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: d.context})
-}
-
-func (d *differ) completeContexts(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	config, _ := d.clientConfig().RawConfig() // An unreadable file has nothing to offer.
-	return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
-}
-
 func (d *differ) run(cmd *cobra.Command) (differs bool, err error) {
-	client := d.clientConfig()
+	client := d.cluster.clientConfig()
 	config, err := client.ClientConfig()
 	if err != nil {
 		return false, err
@@ -95,7 +80,7 @@ func (d *differ) run(cmd *cobra.Command) (differs bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	err = d.forEach(cmd, namespace, func(watch *watches.Watch, obj input.Object) error {
+	err = d.forEach(cmd, namespace, func(watch *watches.Watch, obj input.Object, _ reference.Files) error {
 		text, err := cluster.Diff(cmd.Context(), watch, obj.Unstructured)
 		if err != nil {
 			return err

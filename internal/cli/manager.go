@@ -30,16 +30,23 @@ import (
 	"example.com/webapp-operator/internal/resource/controller"
 )
 
-func (f *runFlags) managerOptions() (manager.Options, error) {
-	var tlsOptions []func(*tls.Config)
-	if !f.enableHTTP2 {
-		tlsOptions = append(tlsOptions, func(config *tls.Config) { config.NextProtos = []string{"http/1.1"} })
+func (f *runFlags) tlsOptions() []func(*tls.Config) {
+	if f.enableHTTP2 {
+		return nil
 	}
+	return []func(*tls.Config){func(config *tls.Config) { config.NextProtos = []string{"http/1.1"} }}
+}
+
+func (f *runFlags) webhookServer() (webhook.Server, error) {
 	host, portText, _ := net.SplitHostPort(f.webhookAddress)
 	port, err := strconv.ParseUint(portText, 10, 16)
 	if err != nil || port == 0 {
-		return manager.Options{}, fmt.Errorf("--webhook-bind-address is %q, but must be an address such as :9443", f.webhookAddress)
+		return nil, fmt.Errorf("--webhook-bind-address is %q, but must be an address such as :9443", f.webhookAddress)
 	}
+	return webhook.NewServer(webhook.Options{Host: host, Port: int(port), CertDir: f.webhookCertDir, TLSOpts: f.tlsOptions()}), nil
+}
+
+func (f *runFlags) managerOptions() manager.Options {
 	options := manager.Options{
 		LeaderElection: f.leaderElect, LeaderElectionID: f.leaderElectionID, LeaseDuration: new(lease.Duration), RenewDeadline: new(lease.Validity),
 		// This is safe because the manager has by then cancelled every action, and a cancelled one writes nothing.
@@ -47,13 +54,12 @@ func (f *runFlags) managerOptions() (manager.Options, error) {
 
 		HealthProbeBindAddress: f.probeAddress,
 		PprofBindAddress:       f.pprofAddress,
-		Metrics:                metricsserver.Options{BindAddress: f.metricsAddress, SecureServing: f.metricsSecure, CertDir: f.metricsCertDir, TLSOpts: tlsOptions},
-		WebhookServer:          webhook.NewServer(webhook.Options{Host: host, Port: int(port), CertDir: f.webhookCertDir, TLSOpts: tlsOptions}),
+		Metrics:                metricsserver.Options{BindAddress: f.metricsAddress, SecureServing: f.metricsSecure, CertDir: f.metricsCertDir, TLSOpts: f.tlsOptions()},
 	}
 	if f.metricsRequireRBAC {
 		options.Metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
 	}
-	return options, nil
+	return options
 }
 
 // connect makes the clients that every controller shares. With a fence, all that they send passes it.
@@ -82,6 +88,7 @@ func connect(ctx context.Context, config *rest.Config, fence *lease.Fence) (clus
 	if err != nil {
 		return cluster, err
 	}
+	cluster.Schemas = (&crd.Published{Client: discoverer.RESTClient()}).Validator
 	cluster.APIs, err = discovery.New(discoverer)
 	return cluster, err
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -22,6 +23,7 @@ import (
 	"example.com/webapp-operator/internal/cli/refusal"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/resource/desired"
+	"example.com/webapp-operator/internal/resource/reference"
 )
 
 type renderer struct {
@@ -35,12 +37,13 @@ type renderer struct {
 }
 
 func newRenderCommand() *cobra.Command {
-	r := &renderer{validators: map[schema.GroupVersionKind]*crd.Validator{}}
+	r := &renderer{resourceFlags: resourceFlags{readsSources: true}, validators: map[schema.GroupVersionKind]*crd.Validator{}}
 	cmd := &cobra.Command{
 		Use:   "render -f FILE",
 		Short: "Validate resources and print their objects, without a cluster",
 		Long: `Checks each resource against its CRD, as the API server would, and prints the objects
-and hooks that a first install makes. The chart's lookups find nothing.`,
+and hooks that a first install makes. The chart's lookups find nothing, and what
+values-from names is taken from the same files.`,
 		Example: `  helm-operator render -f app.yaml
   kustomize build apps | helm-operator render -f - >/dev/null`,
 		Args: cobra.NoArgs,
@@ -63,11 +66,15 @@ func (r *renderer) run(cmd *cobra.Command) error {
 		return err
 	}
 	renderers := sandbox.NewPool()
-	return r.forEach(cmd, metav1.NamespaceDefault, func(watch *watches.Watch, obj input.Object) error {
-		if err := r.validate(cmd, obj); err != nil {
+	return r.forEach(cmd, metav1.NamespaceDefault, func(watch *watches.Watch, obj input.Object, files reference.Files) error {
+		if err := r.admit(cmd, watch, obj); err != nil {
 			return err
 		}
-		resolved, _ := desired.Resolver{Watch: watch, Renderers: renderers}.ResolveObject(obj.Unstructured) // Its controls have been validated.
+		resolver := desired.Resolver{Watch: watch, Renderers: renderers, References: files, Schemas: r.validatorOf}
+		resolved, err := resolver.ResolveObject(cmd.Context(), obj.Unstructured)
+		if err != nil {
+			return err
+		}
 		preview, err := release.Previewer{APIs: apis}.Render(cmd.Context(), resolved)
 		if err != nil {
 			return err
@@ -119,29 +126,42 @@ func findDefinition(definitions []*apiextensionsv1.CustomResourceDefinition, kin
 	return nil
 }
 
-// validate also gives obj the CRD's defaults.
-func (r *renderer) validate(cmd *cobra.Command, obj input.Object) error {
-	gvk := obj.GroupVersionKind()
-	validator, known := r.validators[gvk]
-	if !known {
-		if def := findDefinition(r.definitions, gvk.GroupKind()); def != nil {
-			var err error
-			if validator, err = crd.NewValidator(def, gvk.Version); err != nil {
-				return err
-			}
-		} else {
-			printNote(cmd, "kind %s is checked only by its chart: name its CRD with --crd", gvk.Kind)
-		}
+// validatorOf is a crd.Schemas.
+func (r *renderer) validatorOf(_ context.Context, gvk schema.GroupVersionKind) (validator *crd.Validator, err error) {
+	def := findDefinition(r.definitions, gvk.GroupKind())
+	if validator = r.validators[gvk]; validator != nil || def == nil {
+		return validator, nil
+	}
+	if validator, err = crd.NewValidator(def, gvk.Version); err == nil {
 		r.validators[gvk] = validator
 	}
-	_, err := annotation.Parse(obj.GetAnnotations(), annotation.Controls{})
+	return validator, err
+}
+
+// admit does to obj what the API server and the webhooks would: it gives it the defaults of its CRD and of its watch, and validates it.
+func (r *renderer) admit(cmd *cobra.Command, watch *watches.Watch, obj input.Object) error {
+	ctx, gvk := cmd.Context(), obj.GroupVersionKind()
+	validator, err := r.validatorOf(ctx, gvk)
+	if err != nil {
+		return err
+	}
+	if _, isNoted := r.validators[gvk]; !isNoted {
+		printNote(cmd, "kind %s is checked only by its chart: name its CRD with --crd", gvk.Kind)
+		r.validators[gvk] = nil
+	}
+	if validator != nil && len(watch.Defaults) > 0 {
+		validator.Default(obj.Unstructured)
+	}
+	warnings, err := watch.ApplyDefaults(ctx, obj.Unstructured, crd.Schemas(r.validatorOf).Pruner)
 	errs := causes(err)
+	_, err = annotation.Parse(obj.GetAnnotations(), annotation.Controls{})
+	errs = append(errs, causes(err)...)
 	if validator != nil {
 		for _, fault := range validator.Admit(cmd.Context(), obj.Unstructured) {
 			errs = append(errs, errors.New(refusal.Explain(fault.Error())))
 		}
 	}
-	for _, warning := range slip.Find(obj.Unstructured) {
+	for _, warning := range append(warnings, slip.Find(obj.Unstructured)...) {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %s: %s\n", obj, warning)
 	}
 	return errors.Join(errs...)

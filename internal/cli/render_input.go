@@ -7,8 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/chart/extension"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cli/input"
+	"example.com/webapp-operator/internal/resource/reference"
 )
 
 // resourceFlags are how render and diff find resources and their charts.
@@ -17,6 +20,8 @@ type resourceFlags struct {
 	recursive   bool
 	namespace   string
 	watchesFile string
+	// readsSources is whether the files hold what values-from names, and not the cluster.
+	readsSources bool
 }
 
 func (f *resourceFlags) addTo(cmd *cobra.Command) {
@@ -38,7 +43,16 @@ func completeFiles(cmd *cobra.Command, flag string, extensions ...string) {
 	cobra.CheckErr(cmd.MarkFlagFilename(flag, extensions...))
 }
 
+// openWatches gives the watches the code of an embedding program too.
 func openWatches(cmd *cobra.Command, path string) (*watches.File, error) {
+	file, err := readWatches(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	return file, file.Extend(extension.FromContext(cmd.Context()))
+}
+
+func readWatches(cmd *cobra.Command, path string) (*watches.File, error) {
 	file, err := watches.Open(path)
 	if err != nil {
 		return nil, err
@@ -53,9 +67,9 @@ func printNote(cmd *cobra.Command, format string, args ...any) {
 	fmt.Fprintf(cmd.ErrOrStderr(), "Note: "+format+"\n", args...)
 }
 
-// forEach visits every resource of a watched kind, and goes on after an error.
+// forEach visits every resource of a watched kind, with all objects of the files, and goes on after an error.
 // Each error that visit returns, alone or joined, gets the file and the resource put before it.
-func (f *resourceFlags) forEach(cmd *cobra.Command, defaultNamespace string, visit func(*watches.Watch, input.Object) error) error {
+func (f *resourceFlags) forEach(cmd *cobra.Command, defaultNamespace string, visit func(*watches.Watch, input.Object, reference.Files) error) error {
 	if len(f.files) == 0 {
 		return errors.New("name the resources with -f FILE, -f FOLDER or -f -")
 	}
@@ -68,12 +82,24 @@ func (f *resourceFlags) forEach(cmd *cobra.Command, defaultNamespace string, vis
 		return fmt.Errorf("no objects in %s", strings.Join(f.files, ", "))
 	}
 	errs := []error{err}
+	// These are copies, since a resource loses its status, with its outputs, before it is visited.
+	var all reference.Files
+	isSource := map[string]bool{}
+	for _, obj := range objects {
+		all = append(all, obj.DeepCopy())
+		controls, _ := annotation.Parse(obj.GetAnnotations(), annotation.Controls{}) // Its visit tells of a mistake.
+		for _, source := range controls.ValuesFrom {
+			isSource[source.Target.Key()] = f.readsSources
+		}
+	}
 	for _, obj := range objects {
 		var err error
 		if watch := file.For(obj.GroupVersionKind()); watch == nil {
-			err = passOver(cmd, file, obj)
+			if !isSource[annotation.Target{Kind: obj.GetKind(), Name: obj.GetName()}.Key()] {
+				err = passOver(cmd, file, obj)
+			}
 		} else if err = obj.Prepare(f.namespace, defaultNamespace); err == nil {
-			err = visit(watch, obj)
+			err = visit(watch, obj, all)
 		}
 		for _, cause := range causes(err) {
 			errs = append(errs, fmt.Errorf("%s: %w", obj, cause))

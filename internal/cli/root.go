@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"example.com/webapp-operator/internal/base/version"
+	"example.com/webapp-operator/internal/chart/extension"
 	"example.com/webapp-operator/internal/chart/sandbox"
 	"example.com/webapp-operator/internal/cli/webapp"
 )
@@ -25,14 +26,14 @@ type exitCoder interface {
 	ExitCode() int
 }
 
-// Main runs the command in os.Args, and returns the exit code.
-func Main() int {
+// Main runs the command in os.Args, with the code of an embedding program if there is any, and returns the exit code.
+func Main(code extension.Set) int {
 	sandbox.ServeIfWorker()
 	// Helm warns through the standard logger, and quotes the values that it warns of.
 	log.SetOutput(io.Discard)
 
 	root := commandFor(os.Args)
-	err := root.ExecuteContext(signals.SetupSignalHandler())
+	err := root.ExecuteContext(extension.NewContext(signals.SetupSignalHandler(), code))
 	if err == nil {
 		return 0
 	}
@@ -68,7 +69,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRunCommand(), newRenderCommand(), newDiffCommand(), newCRDCommand(), webapp.NewCommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newRenderCommand(), newDiffCommand(), newCRDCommand(), newMigrateCommand(), webapp.NewCommand(), newVersionCommand())
 	return root
 }
 

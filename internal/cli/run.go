@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -14,17 +13,15 @@ import (
 	"github.com/go-logr/logr"
 	pluginmanager "github.com/operator-framework/helm-operator-plugins/pkg/manager"
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"example.com/webapp-operator/internal/base/version"
+	"example.com/webapp-operator/internal/chart/extension"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/lease"
-	"example.com/webapp-operator/internal/cluster/manifest"
-	"example.com/webapp-operator/internal/kinds/admission"
 	"example.com/webapp-operator/internal/resource/controller"
 )
 
@@ -52,6 +49,9 @@ func run(ctx context.Context, flags *runFlags) error {
 	log := logr.FromContextOrDiscard(ctx)
 	log.Info("Starting", "version", version.Version, "commit", version.Commit())
 	file, err := watches.Open(flags.watchesFile)
+	if err == nil {
+		err = file.Extend(extension.FromContext(ctx))
+	}
 	if err != nil {
 		return err
 	}
@@ -65,10 +65,7 @@ func run(ctx context.Context, flags *runFlags) error {
 	}
 	// The API server's priority and fairness does the limiting, and the user agent names the field manager.
 	restConfig.QPS, restConfig.UserAgent = -1, child.FieldManager+"/"+version.Version
-	options, err := flags.managerOptions()
-	if err != nil {
-		return err
-	}
+	options := flags.managerOptions()
 	var fence *lease.Fence
 	if flags.leaderElect {
 		if fence, err = flags.newFence(ctx, restConfig); err != nil {
@@ -116,18 +113,18 @@ func wire(ctx context.Context, mgr manager.Manager, cluster controller.Cluster, 
 	go cluster.APIs.Follow(ctx, cluster.Source, rediscoverEvery)
 
 	// Neither probe depends on leading or on a CRD: a standby is well, and has a webhook to serve.
-	ready := healthz.Ping
-	if flags.enableWebhook {
-		validator := admission.Validator{
-			Watches: file, APIs: cluster.APIs.Snapshot, Renderers: cluster.Renderers, HomeNamespace: options.HomeNamespace(),
-			Lookups: func(owner manifest.Owner, limit int64) dynamic.Interface {
-				return child.Client{Source: cluster.Source.Limited(limit)}.For(owner).Dynamic
-			},
-		}
-		validator.Register(mgr.GetWebhookServer())
-		ready = mgr.GetWebhookServer().StartedChecker()
+	if err := mgr.AddHealthzCheck("healthz", healthz.Ping); err != nil {
+		return err
 	}
-	return errors.Join(mgr.AddHealthzCheck("healthz", healthz.Ping), mgr.AddReadyzCheck("readyz", ready))
+	if flags.enableWebhook {
+		return flags.serveWebhooks(mgr, cluster, options, file)
+	}
+	for _, watch := range file.Watches {
+		if len(watch.Defaults) > 0 || len(watch.Versions.Older) > 0 {
+			mgr.GetLogger().Info("This process serves no webhook, so it sets no defaults and converts no versions", "kind", watch.GVK.Kind)
+		}
+	}
+	return mgr.AddReadyzCheck("readyz", healthz.Ping)
 }
 
 func watchedNamespaces(log logr.Logger) []string {

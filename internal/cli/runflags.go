@@ -39,9 +39,11 @@ type runFlags struct {
 	pprofAddress       string
 	enableHTTP2        bool
 
-	enableWebhook  bool
-	webhookAddress string
-	webhookCertDir string
+	enableWebhook   bool
+	webhookAddress  string
+	webhookCertDir  string
+	webhookService  string
+	webhookInjectCA []string
 
 	zap zap.Options
 }
@@ -68,9 +70,11 @@ func (f *runFlags) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&f.pprofAddress, "pprof-bind-address", "", "Address for /debug/pprof, which is not authenticated (default none)")
 	flags.BoolVar(&f.enableHTTP2, "enable-http2", false, "Allow HTTP/2 on the metrics and webhook servers")
 
-	flags.BoolVar(&f.enableWebhook, "enable-webhook", false, "Serve the validating webhook (default true if its certificate is present)")
+	flags.BoolVar(&f.enableWebhook, "enable-webhook", false, "Serve the webhooks (default true if their certificate is present, or with --webhook-service)")
 	flags.StringVar(&f.webhookAddress, "webhook-bind-address", ":9443", "Address for the webhook")
 	flags.StringVar(&f.webhookCertDir, "webhook-cert-dir", "/tmp/k8s-webhook-server/serving-certs", "Folder with tls.crt and tls.key for the webhook")
+	flags.StringVar(&f.webhookService, "webhook-service", "", "Keep a self-signed certificate for this Service of the operator's namespace, in the Secret of the same name")
+	flags.StringSliceVar(&f.webhookInjectCA, "webhook-inject-ca", nil, "Where to put that certificate's authority: crd/NAME, mutating/NAME or validating/NAME")
 
 	for old, successor := range renamed {
 		alias := *flags.Lookup(successor)
@@ -95,7 +99,7 @@ func (f *runFlags) complete(flags *pflag.FlagSet) error {
 	}
 	if !flags.Changed("enable-webhook") {
 		_, err := os.Stat(filepath.Join(f.webhookCertDir, "tls.crt"))
-		f.enableWebhook = err == nil
+		f.enableWebhook = err == nil || f.webhookService != ""
 	}
 	f.leaderElectionID = cmp.Or(f.leaderElectionID, os.Getenv("OPERATOR_NAME"))
 	f.leaderElectionNamespace = cmp.Or(f.leaderElectionNamespace, mountedNamespace())
@@ -104,6 +108,8 @@ func (f *runFlags) complete(flags *pflag.FlagSet) error {
 		return errors.New("--metrics-require-rbac needs --metrics-secure")
 	case f.leaderElect && f.leaderElectionID == "":
 		return errors.New("--leader-elect needs --leader-election-id")
+	case (f.webhookService == "") != (len(f.webhookInjectCA) == 0):
+		return errors.New("--webhook-service and --webhook-inject-ca go together")
 	case f.workers < 1:
 		return errors.New("--max-concurrent-reconciles must be at least 1")
 	case f.period < 0:

@@ -18,6 +18,7 @@ func TestRunFlags(t *testing.T) {
 		"--metrics-addr=:1 --metrics-bind-address=:2":                       "only one of --metrics-bind-address and --metrics-addr",
 		"--metrics-require-rbac":                                            "needs --metrics-secure",
 		"--leader-elect":                                                    "needs --leader-election-id",
+		"--webhook-service=webhook":                                         "go together",
 		"--max-concurrent-reconciles=0":                                     "at least 1",
 		"--webhook-bind-address=9443":                                       "an address such as :9443",
 	} {
@@ -26,7 +27,8 @@ func TestRunFlags(t *testing.T) {
 		set.SetOutput(io.Discard)
 		flags.bind(set)
 		parseErr, completeErr := set.Parse(strings.Fields(args)), flags.complete(set)
-		options, err := flags.managerOptions()
+		options := flags.managerOptions()
+		_, err := flags.webhookServer()
 		if got := fmt.Sprint(options.Metrics.BindAddress, " ", options.LeaderElection, errors.Join(parseErr, completeErr, err)); !strings.Contains(got, want) {
 			t.Errorf("%s gives %q, want %q", args, got, want)
 		}

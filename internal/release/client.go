@@ -24,6 +24,7 @@ import (
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/chart/crd"
+	"example.com/webapp-operator/internal/chart/extension"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/lookup"
@@ -46,6 +47,10 @@ type Client struct {
 	CRDPolicy   watches.CRDPolicy
 	HookTimeout time.Duration
 	MaxHistory  int
+	// Wait, Test and AutoRollback are the watch's.
+	Wait, Test, AutoRollback bool
+	// Code is what an embedding program has added to the kind.
+	Code extension.Code
 }
 
 // Desired is what one resource's release should be. It is made once for each pass, and handed down.
@@ -62,7 +67,9 @@ type Desired struct {
 // Request is what every action needs to know.
 type Request struct {
 	Desired
-	History record.History
+	// Resource is what an embedding program's hooks are shown.
+	Resource *mirror.Object
+	History  record.History
 	// LastHealthy is a revision that must not be pruned from the history.
 	LastHealthy int
 	// SpecWasHeld is whether status reports a hold for the present spec. It tells what a note of 0.1.0 may not.
@@ -106,7 +113,11 @@ type Loaded struct {
 }
 
 func (c content) loaded() *Loaded {
-	loaded := &Loaded{Revision: c.Revision, Manifest: c.body.Manifest()}
+	loaded := &Loaded{Revision: c.Revision}
+	// A template can turn a value into anything, so no mask would be sure to find one from a Secret.
+	if len(c.body.Sources.Secrets) == 0 {
+		loaded.Manifest = c.body.Manifest()
+	}
 	loaded.Primary, loaded.Image = manifest.Primary(c.Objects, c.body.Name()).Ref, c.Image(c.body.Name())
 	if c.HasHooksFor(record.Uninstall) {
 		loaded.ForUninstall = c.body.WithoutChart()
@@ -132,6 +143,14 @@ func (c *Client) History(name types.NamespacedName) (record.History, error) {
 		return nil, err
 	}
 	return record.HistoryOf(stream, name), nil
+}
+
+// Dependents returns a function that lists the releases of a namespace which depend on an object.
+func (c *Client) Dependents(namespace string) (func(annotation.Target) []record.Dependent, error) {
+	stream, err := c.records(namespace)
+	return func(target annotation.Target) []record.Dependent {
+		return record.DependentsOf(stream, namespace, target)
+	}, err
 }
 
 func (c *Client) records(namespace string) (*mirror.Stream, error) {

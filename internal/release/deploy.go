@@ -36,6 +36,9 @@ func (c *Client) Deploy(ctx context.Context, req Request) Result {
 				a.result.Reads, a.result.Asked = rendered.lookups.Reads(), rendered.output.Asked
 			}
 		}()
+		if err := admitValues(ctx, a); err != nil {
+			return err
+		}
 		renders, err := valuesToRender(ctx, a)
 		if err != nil {
 			return err
@@ -64,6 +67,19 @@ func (c *Client) Deploy(ctx context.Context, req Request) Result {
 		}
 		return s.run(ctx)
 	})
+}
+
+func admitValues(ctx context.Context, a *action) (err error) {
+	if err := a.Values.refusal(); err != nil || a.Values.Admit == nil {
+		return err
+	}
+	var deployed content
+	if stored := a.History.Deployed(); stored != nil {
+		if deployed, err = a.load(ctx, stored); err != nil {
+			return err
+		}
+	}
+	return a.Values.admit(ctx, deployed.body, false)
 }
 
 // valuesToRender returns the resource's values. For a version that is held it first
@@ -97,9 +113,6 @@ func restoreNote(ctx context.Context, a *action) (restored bool, err error) {
 
 // renderTarget installs the chart's crds/, which are among its capabilities, and renders it.
 func renderTarget(ctx context.Context, a *action) (rendering, error) {
-	if a.Values.Err != nil {
-		return rendering{}, a.Values.Err
-	}
 	notices, err := a.client.installCRDs(ctx, a.Desired)
 	if a.result.Notices = notices; err != nil {
 		return rendering{}, err
@@ -148,7 +161,7 @@ func describe(a *action, rendered rendering) *record.Note {
 		Action: a.History.NextAction(), Inputs: a.Values.WithChart, Chart: a.Chart.Digest, Values: a.Values.Digest,
 		Capabilities: rendered.output.Asked, Reads: rendered.reads(), RetryAt: a.Controls.RetryAt,
 		Manifest: digest.Of(salt, rendered.body.Manifest()), PodTemplates: manifest.PodTemplates(rendered.Objects),
-		Scale: a.Values.Scale, Retained: rendered.Retained(),
+		Scale: a.Values.Scale, Retained: rendered.Retained(), DependsOn: a.Controls.DependencyKeys(),
 	}
 	if hooks := rendered.body.HookTexts(); len(hooks) > 0 {
 		note.Hooks = digest.Of(append([]string{salt}, hooks...)...)

@@ -28,7 +28,9 @@ type renderer struct {
 }
 
 func newRenderer(desired Desired, lookups dynamic.Interface, earlier []lookup.Read) renderer {
-	return renderer{Desired: desired, lookupClient: lookups, secrets: &redact.Secrets{}, lookedUp: &redact.Secrets{}, earlierReads: earlier}
+	r := renderer{Desired: desired, lookupClient: lookups, secrets: &redact.Secrets{}, lookedUp: &redact.Secrets{}, earlierReads: earlier}
+	desired.Values.Sources.AddSecretsTo(r.secrets)
+	return r
 }
 
 // rendering is what a render gave, and what it depended on. Those are known even if it failed.
@@ -72,6 +74,7 @@ func (r renderer) render(ctx context.Context, apis *discovery.Snapshot, at posit
 		return out, err
 	}
 	body := record.NewBody(name, out.output)
+	body.Sources = r.Values.Sources
 	body.NoteCopies(r.lookedUp)
 	if out.content, err = r.parse(body, apis); err != nil {
 		return out, err
@@ -108,6 +111,8 @@ type Previewer struct {
 	Latest int
 	// Reads is what that revision looked up.
 	Reads []lookup.Read
+	// Deployed is the revision that serves, if one does and it is at hand.
+	Deployed *record.Body
 }
 
 // Preview is what a resource renders to.
@@ -129,7 +134,13 @@ func (p Previewer) Render(ctx context.Context, desired Desired) (preview Preview
 		}
 	}
 	r := newRenderer(desired, p.Lookups, p.Reads)
-	out, err := r.render(ctx, p.APIs, position{p.Latest + 1, p.Latest > 0})
+	out := rendering{lookups: &lookup.Recorder{}}
+	if err = desired.Values.refusal(); err == nil {
+		err = desired.Values.admit(ctx, p.Deployed, false)
+	}
+	if err == nil {
+		out, err = r.render(ctx, p.APIs, position{p.Latest + 1, p.Latest > 0})
+	}
 	r.secrets.AddCredentials(out.output.Values)
 	if out.Revision != nil {
 		out.AddSecretsTo(r.secrets)
@@ -143,13 +154,21 @@ func (p Previewer) Render(ctx context.Context, desired Desired) (preview Preview
 	return preview, problem
 }
 
-// Objects returns what the resource renders to now, with what it finds in the cluster.
-func (c *Client) Objects(ctx context.Context, desired Desired, history record.History) (manifest.Set, error) {
-	children := c.Children.For(desired.Identity)
-	previewer := Previewer{APIs: children.APIs.Snapshot(), Lookups: children.Dynamic, Latest: history.Latest().Revision, Reads: history.Reads()}
-	preview, err := previewer.Render(ctx, desired)
-	if err != nil {
-		return nil, err
-	}
-	return manifest.SetOf(preview.Objects), nil
+// Objects returns what the resource renders to now, with what it finds in the cluster. While a reference is missing, the deployed values stand in.
+func (c *Client) Objects(ctx context.Context, desired Desired, history record.History) (objects manifest.Set, err error) {
+	result := c.do(ctx, Request{Desired: desired, History: history}, func(a *action) error {
+		if a.Values.Missing != nil {
+			deployed, err := a.load(ctx, history.Deployed())
+			if err != nil {
+				return err
+			}
+			a.renderer.Values.JSON, a.renderer.Values.Err = encodePart(deployed.body.Values()), nil
+		}
+		rendered, err := a.renderer.render(ctx, a.client.Children.APIs.Snapshot(), position{history.Latest().Revision + 1, true})
+		if rendered.Revision != nil {
+			a.seen, objects = append(a.seen, rendered.Revision), manifest.SetOf(rendered.Objects)
+		}
+		return err
+	})
+	return objects, result.Err
 }

@@ -127,11 +127,14 @@ func rescale(ctx context.Context, a *action, revision content) (content, error) 
 	if a.Values.Scale == "" {
 		return revision, nil
 	}
-	values := a.Chart.WithScale(revision.body.Values(), a.Values.decode())
+	values := a.Chart.WithScale(revision.body.Values(), a.Values.scaleFor(revision))
 	r := a.renderer
 	if r.Values.JSON = encodePart(values); revision.body.HasValues(r.Values.JSON) {
 		revision.Scale = a.Values.Scale
 		return revision, nil
+	}
+	if err := a.Values.admit(ctx, revision.body, true); err != nil {
+		return content{}, err
 	}
 	slow := time.AfterFunc(slowRender, a.OnWait)
 	defer slow.Stop()
@@ -156,7 +159,11 @@ func rescale(ctx context.Context, a *action, revision content) (content, error) 
 			return content{}, err
 		}
 	}
-	scaled, err := a.parse(revision.body.Rescaled(values, text, r.lookedUp))
+	body := revision.body.Rescaled(values, text, r.lookedUp)
+	if a.Values.Missing == nil {
+		body.Sources.Scale = a.Values.Sources.Scale
+	}
+	scaled, err := a.parse(body)
 	if err == nil {
 		scaled.Scale = a.Values.Scale
 	}

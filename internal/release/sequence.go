@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/digest"
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/manifest"
@@ -49,6 +51,7 @@ func (s *sequence) run(ctx context.Context) error {
 		return err
 	}
 
+	s.runCode(ctx, s.client.Code.Before)
 	err = s.runHooks(ctx, s.note.Action.Before())
 	if err == nil && checkAgain {
 		_, err = s.objects.DryRun(ctx, false)
@@ -56,7 +59,8 @@ func (s *sequence) run(ctx context.Context) error {
 	if err == nil {
 		err = s.apply(ctx)
 	}
-	if err == nil {
+	// Under a watch that waits, Finish runs these.
+	if err == nil && !s.client.Wait {
 		err = s.runHooks(ctx, s.note.Action.After())
 	}
 
@@ -143,16 +147,19 @@ func expiringJobs(objects []manifest.Object, last *record.Note, seen []string) (
 // recordSuccess marks the revision as deployed, and only then supersedes the one before. In Helm's order, a crash would leave none deployed.
 func (s *sequence) recordSuccess(ctx context.Context) error {
 	s.target.body.SetStatus(record.Deployed, cmp.Or(s.controls.Description, s.complete))
-	s.note.Finished, s.note.Undo = s.client.Clock.Now().UTC(), 0
+	s.note.Finished, s.note.Undo, s.note.Deferred = s.client.Clock.Now().UTC(), 0, s.deferredHooks()
 	if s.note.Action == record.Rollback && s.target.HasHooksFor(record.Rollback) {
 		// These hooks have undone what those of the attempt did, so a retry starts from the beginning.
-		s.note.Attempt, s.note.DoneHooks = "", nil
+		if s.note.Attempt, s.note.DoneHooks = "", nil; len(s.note.Deferred) > 0 {
+			s.note.Attempt = digest.Of(s.Values.Salt, string(record.Rollback), strconv.Itoa(s.target.Number))
+		}
 	}
 	if err := s.save(ctx); err != nil {
 		return err
 	}
 	s.target.Record, s.target.Scale = s.store.History().Latest().UID, s.note.Scale
 	s.result.Deployed = s.target.loaded()
+	s.runCode(ctx, s.client.Code.After)
 	_ = s.compact(ctx) // What is left shows in the history, and a later pass does and reports it.
 	return nil
 }
@@ -167,7 +174,7 @@ func (s *sequence) recordFailure(ctx context.Context, cause error) error {
 	case s.note.Action != record.Rollback:
 		s.note.Failure, s.note.Quota = problem, s.client.refusingQuota(ctx, s.Identity.Release.Namespace, cause)
 		// If trying again may help soon, that is the shorter way than going back.
-		if deployed != nil && s.wroteObjects && child.IsFinal(cause) {
+		if deployed != nil && s.wroteObjects && child.IsFinal(cause) && s.client.AutoRollback {
 			s.note.Undo = deployed.Revision
 		}
 	case !s.note.Held() || record.Holds(problem):

@@ -43,7 +43,7 @@ func standingNote(ctx context.Context, a *action, rendered rendering, next *reco
 	case note.Inputs != next.Inputs, !isHeld && (note.Failure != nil || !latest.IsDeployed()):
 	case note.Manifest == next.Manifest:
 		// Hooks count only if one has failed. One that did its work may be left out of later renders.
-		stands = !isHeld || note.Failure.Reason != status.HookFailed || note.Hooks == next.Hooks
+		stands = !isHeld || note.Failure.Reason == status.RolledBack || note.Hooks == next.Hooks
 	case note.Listed != "" && sameReads(note.Reads, next.Reads) && !note.AnswersDiffer(rendered.lookups.APIs):
 		// The list of APIs has changed, and only the output can tell whether that matters to the chart.
 		if attempt := a.History.LastAttempt(); attempt != nil {
@@ -79,6 +79,9 @@ func holdOutlastsChart(ctx context.Context, a *action, rendered rendering, next 
 		}
 	} else if note.Values != next.Values && (note.Values != "" || !a.SpecWasHeld) {
 		return false, nil
+	}
+	if stored := a.History.Deployed(); stored == a.History.Latest() && note.Action != record.Rollback {
+		return false, nil // The version whose deferred hook has failed is serving, so another can do no more harm.
 	}
 	if a.History.Deployed() == nil {
 		// Nothing serves yet, and either side may be at fault. A chart that changes a hook gets its try.

@@ -1,13 +1,16 @@
 package release
 
 import (
-	"k8s.io/apimachinery/pkg/types"
+	"context"
 
 	"example.com/webapp-operator/internal/base/digest"
+	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/base/valuepath"
 	"example.com/webapp-operator/internal/chart"
+	"example.com/webapp-operator/internal/release/record"
 )
 
-// Values is a resource's spec with the overrides laid over it.
+// Values is a resource's references, spec and overrides, each laid over the one before.
 type Values struct {
 	// JSON is canonical, and nil if Err says why the values are refused.
 	JSON []byte
@@ -17,15 +20,20 @@ type Values struct {
 	Digest, WithChart, Salt string
 	// Scale is a digest of the values that only scale the chart, which those two leave out. It is empty if the chart names none.
 	Scale string
+
+	// Missing is why a reference has no value. JSON then has none from any, and is good for scaling alone.
+	Missing *status.Problem
+	Sources record.Sources
+	// Admit, if set, holds the values, or only those that scale, to the CRD's rules. Deployed is the values that serve, or nil.
+	Admit func(ctx context.Context, deployed map[string]any, scaleOnly bool) error
 }
 
-// NewValues encodes and digests values.
-func NewValues(source *chart.Chart, uid types.UID, values map[string]any) Values {
-	encoded, err := chart.EncodeValues(values)
-	if err != nil {
-		return Values{Err: err}
+// refusal returns why the values cannot be rendered at all, or nil.
+func (v Values) refusal() error {
+	if v.Missing != nil {
+		return v.Missing
 	}
-	return Values{JSON: encoded}.Salted(source, string(uid))
+	return v.Err
 }
 
 // Salted returns the values with digests of this salt.
@@ -37,6 +45,9 @@ func (v Values) Salted(source *chart.Chart, salt string) Values {
 	if source.HasScale() {
 		rest, scale := source.SplitScale(v.decode())
 		version, v.Scale = encodePart(rest), digest.Of([]byte(salt), encodePart(scale))
+	}
+	if v.Missing != nil {
+		version = nil // No revision stands for half of the values.
 	}
 	v.Salt, v.Digest, v.WithChart = salt, digest.Of([]byte(salt), version), digest.Of([]byte(salt), []byte(source.Digest), version)
 	return v
@@ -56,4 +67,26 @@ func encodePart(values map[string]any) []byte {
 // areOf reports whether a revision was made from these values, at whatever scale.
 func (v Values) areOf(source *chart.Chart, revision content) bool {
 	return revision.body.HasValues(encodePart(source.WithScale(v.decode(), revision.body.Values())))
+}
+
+// scaleFor returns values that have the resource's scale. While a reference is missing, what the references gave a revision still counts.
+func (v Values) scaleFor(revision content) map[string]any {
+	values := v.decode()
+	if referenced, err := chart.DecodeValues(revision.body.Sources.Scale); v.Missing != nil && err == nil && referenced != nil {
+		valuepath.Overlay(referenced, values)
+		return referenced
+	}
+	return values
+}
+
+// admit checks the values against those of a record's body, which may be nil.
+func (v Values) admit(ctx context.Context, deployed *record.Body, scaleOnly bool) error {
+	switch {
+	case v.Admit == nil:
+		return nil
+	case deployed == nil:
+		return v.Admit(ctx, nil, scaleOnly)
+	}
+	// A record has floats for numbers, and rules tell them from integers.
+	return v.Admit(ctx, Values{JSON: encodePart(deployed.Values())}.decode(), scaleOnly)
 }

@@ -89,7 +89,7 @@ type rendered struct {
 }
 
 func render(ctx context.Context, resolver desired.Resolver, resource *unstructured.Unstructured) (rendered, error) {
-	resolved, err := resolver.ResolveObject(resource)
+	resolved, err := resolver.ResolveObject(ctx, resource)
 	if err != nil {
 		return rendered{}, err
 	}

@@ -31,7 +31,7 @@ type Env struct {
 // Main is a TestMain. It fills env with a control plane whose pods are simulated.
 func Main(m *testing.M, env *Env) int {
 	if os.Getenv(asOperator) != "" {
-		return cli.Main()
+		return cli.Main(nil)
 	}
 	runtimelog.SetLogger(logr.Discard())
 	// The tests mostly wait, so more of them fit than there are cores.

@@ -27,7 +27,7 @@ func tryRender(t *testing.T, webApp *unstructured.Unstructured) ([]input.Object,
 	t.Helper()
 	webApp = webApp.DeepCopy()
 	must(t, validator.Admit(t.Context(), webApp).ToAggregate())
-	resolved, err := desired.Resolver{Watch: watch}.ResolveObject(webApp)
+	resolved, err := desired.Resolver{Watch: watch}.ResolveObject(t.Context(), webApp)
 	must(t, err)
 	preview, err := release.Previewer{}.Render(t.Context(), resolved)
 	if err != nil {

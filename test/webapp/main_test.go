@@ -47,7 +47,7 @@ const operatorName = "helm-operator"
 
 func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == operatorName {
-		os.Exit(cli.Main())
+		os.Exit(cli.Main(nil))
 	}
 	if err := run(m); err != nil {
 		log.Fatal(err)

@@ -4334,6 +4334,10 @@ spec:
                   or -1 until the operator has seen the resource.
                 format: int64
                 type: integer
+              outputs:
+                description: What the watch's `outputs` say of the live objects.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               phase:
                 description: Running when Ready, Failed when Stalled, and otherwise
                   Pending.

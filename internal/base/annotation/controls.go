@@ -26,6 +26,9 @@ type Controls struct {
 
 	RestartAt, RollbackTo, SyncAt string
 
+	DependsOn  []Target
+	ValuesFrom []Source
+
 	Install, Upgrade, Uninstall ActionControls
 	// ProgressDeadline is zero when rollouts are not gated.
 	ProgressDeadline time.Duration
@@ -58,6 +61,13 @@ func Parse(annotations map[string]string, defaults Controls) (Controls, error) {
 	c.Install.Description, c.Upgrade.Description = annotations[InstallDescription], annotations[UpgradeDescription]
 	p.duration(ProgressDeadline, &c.ProgressDeadline)
 	p.duration(ReconcilePeriod, &c.Period)
+	var err error
+	if c.DependsOn, err = parseDependsOn(annotations[DependsOn]); err != nil {
+		p.errs = append(p.errs, fmt.Errorf("annotation %s: %w", DependsOn, err))
+	}
+	if c.ValuesFrom, err = parseValuesFrom(annotations[ValuesFrom]); err != nil {
+		p.errs = append(p.errs, fmt.Errorf("annotation %s: %w", ValuesFrom, err))
+	}
 	if policy := annotations[DeletionPolicy]; policy != "" && policy != "delete" {
 		c.Orphan = true
 		if policy != "orphan" {
@@ -104,7 +114,7 @@ func (p *parser) reject(name, want string) {
 
 // IsControl reports whether an annotation of a resource can change what the operator does.
 func IsControl(name string) bool {
-	return name != Inventory && name != Uninstalled && name != SyncAt && hasOurPrefix(name)
+	return name != Inventory && name != Uninstalled && name != Unconverted && name != SyncAt && hasOurPrefix(name)
 }
 
 func hasOurPrefix(name string) bool {

@@ -14,6 +14,9 @@ const (
 	DeletionPolicy   = ours + "deletion-policy"
 	ProgressDeadline = ours + "progress-deadline"
 	RetryAt          = ours + "retry-at"
+	// DependsOn and ValuesFrom name other objects in the resource's namespace.
+	DependsOn  = ours + "depends-on"
+	ValuesFrom = ours + "values-from"
 	// RestartAt and RollbackTo are requests, which the operator removes when it has done them.
 	RestartAt  = ours + "restart-at"
 	RollbackTo = ours + "rollback-to"
@@ -60,6 +63,8 @@ const (
 	Inventory = ours + "inventory"
 	// Uninstalled, on a resource that is being deleted, is its UID once the delete hooks have run.
 	Uninstalled = ours + "uninstalled"
+	// Unconverted, on a resource, holds what its version cannot say and another can.
+	Unconverted = ours + "unconverted"
 	// Note, on a release record, says what the revision was made from and how it ended.
 	Note = ours + "note"
 	// Orphaned, on a release record, says that the release has outlived its resource.

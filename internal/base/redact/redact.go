@@ -28,6 +28,8 @@ const shortText = 6
 type Secrets struct {
 	mu    sync.Mutex
 	known map[unique.Handle[string]]bool
+	// words holds the short texts that are never taken for chance.
+	words map[string]bool
 }
 
 // Add marks text as secret.
@@ -43,13 +45,33 @@ func (s *Secrets) Add(text string) {
 	s.known[unique.Make(text)] = true
 }
 
+// leastValue is the length below which a value cannot be kept secret: it would be guessed, and masking it would garble every count.
+const leastValue = 3
+
+// AddValue is Add for text that a chart was given as a value. That is meant to turn up in its objects, so even a short one is no chance there.
+func (s *Secrets) AddValue(text string) {
+	s.Add(text)
+	if word := strings.TrimSpace(text); leastValue <= len(word) && len(word) < shortText {
+		s.Add(word)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.words == nil {
+			s.words = map[string]bool{}
+		}
+		s.words[word], s.words[base64.StdEncoding.EncodeToString([]byte(text))] = true, true
+	}
+}
+
 // AddAll marks as secret all that other knows.
 func (s *Secrets) AddAll(other *Secrets) {
 	other.mu.Lock()
-	known := slices.Collect(maps.Keys(other.known))
+	known, words := slices.Collect(maps.Keys(other.known)), slices.Collect(maps.Keys(other.words))
 	other.mu.Unlock()
 	for _, secret := range known {
 		s.Add(secret.Value())
+	}
+	for _, word := range words {
+		s.AddValue(word)
 	}
 }
 
@@ -73,21 +95,28 @@ func (s *Secrets) AddSecret(secret map[string]any) {
 	}
 }
 
-// addScalars marks every scalar within decoded JSON as secret.
 func (s *Secrets) addScalars(value any) {
+	for _, text := range Scalars(value) {
+		s.Add(text)
+	}
+}
+
+// Scalars returns the text of every string and number within decoded JSON, in order.
+func Scalars(value any) (texts []string) {
 	switch value := value.(type) {
 	case nil, bool:
 	case map[string]any:
-		for _, item := range value {
-			s.addScalars(item)
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			texts = append(texts, Scalars(value[key])...)
 		}
 	case []any:
 		for _, item := range value {
-			s.addScalars(item)
+			texts = append(texts, Scalars(item)...)
 		}
 	default:
-		s.Add(fmt.Sprint(value))
+		texts = []string{fmt.Sprint(value)}
 	}
+	return texts
 }
 
 var (
@@ -182,7 +211,7 @@ func (s *Secrets) mask(text string, shortToo bool) string {
 	for _, secret := range slices.SortedFunc(maps.Keys(s.within(text)), longestFirst) {
 		if len(secret) >= shortText {
 			replacements = append(replacements, secret, Mask)
-		} else if shortToo {
+		} else if shortToo || s.isWord(secret) {
 			short = append(short, secret)
 		}
 	}
@@ -193,6 +222,12 @@ func (s *Secrets) mask(text string, shortToo bool) string {
 		text = maskWord(text, secret)
 	}
 	return text
+}
+
+func (s *Secrets) isWord(text string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.words[text]
 }
 
 func maskWord(text, word string) string {

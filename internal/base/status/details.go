@@ -17,6 +17,8 @@ type Details struct {
 	History []Deploy `json:"history,omitempty"`
 	// LastSyncAt is the last request to look afresh that the status answers.
 	LastSyncAt string `json:"lastSyncAt,omitempty"`
+	// Outputs has the shape that the watch gives it.
+	Outputs map[string]any `json:"outputs,omitempty"`
 }
 
 // Worker is a workload beside the primary one.

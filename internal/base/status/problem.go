@@ -38,6 +38,7 @@ const (
 	// From the release.
 	HookRunning         Reason = "HookRunning"
 	HookFailed          Reason = "HookFailed"
+	TestFailed          Reason = "TestFailed"
 	NameConflict        Reason = "NameConflict"
 	Forbidden           Reason = "Forbidden"
 	APIMissing          Reason = "APIMissing"
@@ -54,6 +55,12 @@ const (
 	Paused             Reason = "Paused"
 	InvalidAnnotation  Reason = "InvalidAnnotation"
 	ProtectedNamespace Reason = "ProtectedNamespace"
+	ConversionFailed   Reason = "ConversionFailed"
+
+	// From what it refers to.
+	DependencyNotReady Reason = "DependencyNotReady"
+	ValuesMissing      Reason = "ValuesMissing"
+	ValuesRefused      Reason = "ValuesRefused"
 )
 
 // Problem is why a resource is not Ready. It is also an error, so that the

@@ -34,6 +34,7 @@ const (
 	ConditionRouted            = "Routed"
 	ConditionModified          = "Modified"
 	ConditionScheduleFailed    = "ScheduleFailed"
+	ConditionOutputFailed      = "OutputFailed"
 	ConditionUnknownAnnotation = "UnknownAnnotation"
 	ConditionInitialized       = "Initialized"
 	ConditionDeployed          = "Deployed"
@@ -57,7 +58,7 @@ const (
 // ownConditions are those that Derive decides. Contested is not among them, since a second operator writes it too.
 var ownConditions = []string{
 	ConditionReady, ConditionAvailable, ConditionReconciling, ConditionStalled, ConditionPaused, ConditionDrifted,
-	ConditionRouted, ConditionModified, ConditionScheduleFailed, ConditionUnknownAnnotation,
+	ConditionRouted, ConditionModified, ConditionScheduleFailed, ConditionOutputFailed, ConditionUnknownAnnotation,
 	ConditionInitialized, ConditionDeployed, ConditionReleaseFailed, ConditionIrreconcilable,
 }
 
@@ -74,7 +75,7 @@ type Status struct {
 }
 
 // OptionalFields are those of Status that are left out when empty.
-var OptionalFields = []string{"selector", "url", "deployedRelease", "lastHealthyRevision", "image", "workers", "schedules", "history", "lastSyncAt"}
+var OptionalFields = []string{"selector", "url", "deployedRelease", "lastHealthyRevision", "image", "workers", "schedules", "history", "lastSyncAt", "outputs"}
 
 // Workload describes the chart's primary workload.
 type Workload struct {
@@ -109,6 +110,8 @@ type Facts struct {
 	Routing *Routing
 	// UnknownAnnotations names those that look like controls.
 	UnknownAnnotations string
+	// OutputFailure is why some outputs are missing, unless they are only not there yet.
+	OutputFailure string
 
 	Release *Release
 	// ManifestTooLarge is whether Release lacks its manifest because the resource could not hold it.
@@ -188,6 +191,7 @@ func sideConditions(facts Facts) (conditions []metav1.Condition) {
 		condition(ConditionDrifted, true, "CannotRestore", facts.Drifted),
 		condition(ConditionModified, true, "AddedByHand", facts.Modified),
 		condition(ConditionScheduleFailed, true, "RunFailed", failedRuns(facts.Details.Schedules)),
+		condition(ConditionOutputFailed, true, "CannotEvaluate", facts.OutputFailure),
 		condition(ConditionUnknownAnnotation, true, "NoEffect", facts.UnknownAnnotations),
 	} {
 		if c.Message != "" {

@@ -1,10 +1,14 @@
 package crd
 
 import (
+	"cmp"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/webapp-operator/internal/base/expression"
+	"example.com/webapp-operator/internal/chart/watches"
 )
 
 type (
@@ -22,6 +26,7 @@ type Kind struct {
 	Spec apiextensionsv1.JSONSchemaProps
 	// StatusManifest adds status.deployedRelease.manifest.
 	StatusManifest bool
+	Outputs        []watches.Output
 }
 
 // Define returns the CRD of a kind, with the operator's status and printer columns.
@@ -31,7 +36,7 @@ func Define(k Kind) *apiextensionsv1.CustomResourceDefinition {
 		"kind":       {Type: "string", Description: "The kind of this object."},
 		"metadata":   {Type: "object"},
 		"spec":       k.Spec,
-		"status":     statusSchema(k.StatusManifest),
+		"status":     statusSchema(k),
 	}}
 	if len(k.Spec.Required) > 0 {
 		root.Required = []string{"spec"}
@@ -54,28 +59,37 @@ func Define(k Kind) *apiextensionsv1.CustomResourceDefinition {
 				Name: k.Version, Served: true, Storage: true,
 				Schema:                   &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &root},
 				Subresources:             &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
-				AdditionalPrinterColumns: printerColumns(),
+				AdditionalPrinterColumns: printerColumns(k.Outputs),
 			}},
 		},
 	}
 }
 
-func printerColumns() []apiextensionsv1.CustomResourceColumnDefinition {
-	return []apiextensionsv1.CustomResourceColumnDefinition{
+func printerColumns(outputs []watches.Output) []apiextensionsv1.CustomResourceColumnDefinition {
+	columns := []apiextensionsv1.CustomResourceColumnDefinition{
 		{Name: "Phase", Type: "string", JSONPath: ".status.phase"},
 		{Name: "Ready-Replicas", Type: "integer", JSONPath: ".status.readyReplicas"},
+	}
+	for _, output := range outputs {
+		if output.Column != "" {
+			columns = append(columns, apiextensionsv1.CustomResourceColumnDefinition{
+				Name: output.Column, Type: string(cmp.Or(output.Type, expression.String)), JSONPath: ".status.outputs." + output.Name,
+			})
+		}
+	}
+	return append(columns, []apiextensionsv1.CustomResourceColumnDefinition{
 		{Name: "Age", Type: "date", JSONPath: ".metadata.creationTimestamp"},
 		{Name: "Reason", Type: "string", JSONPath: `.status.conditions[?(@.type=="Ready")].reason`, Priority: 1},
 		{Name: "URL", Type: "string", JSONPath: ".status.url", Priority: 1},
-	}
+	}...)
 }
 
-func statusSchema(manifest bool) props {
+func statusSchema(k Kind) props {
 	release := props{Type: "object", Description: "The Helm release that is deployed.", Properties: properties{
 		"name":     text("The release's name."),
 		"revision": integer("int64", "The release's revision, as in `helm history`."),
 	}}
-	if manifest {
+	if k.StatusManifest {
 		release.Properties["manifest"] = text("The release's objects, with Secret data masked.")
 	}
 	// kstatus, by which Helm 4 and Flux wait, takes an object with no observedGeneration for ready.
@@ -97,8 +111,33 @@ func statusSchema(manifest bool) props {
 		"schedules":           schedulesSchema(),
 		"history":             historySchema(),
 		"lastSyncAt":          text("The last value of the annotation `myapp.example.com/sync-at` that this status answers."),
+		"outputs":             outputsSchema(k.Outputs),
 		"conditions":          conditionsSchema(),
 	}}
+}
+
+// outputsSchema stays open, so that a watch can get a further output before its CRD does.
+func outputsSchema(outputs []watches.Output) props {
+	schema := props{Type: "object", Description: "What the watch's `outputs` say of the live objects.", XPreserveUnknownFields: new(true)}
+	for _, output := range outputs {
+		if schema.Properties == nil {
+			schema.Properties = properties{}
+		}
+		schema.Properties[output.Name] = ofType(output.Type, output.Description)
+	}
+	return schema
+}
+
+// ofType returns the schema of any value of a type.
+func ofType(declared expression.Type, description string) props {
+	schema := props{Type: string(declared), Description: description}
+	switch declared {
+	case expression.Any, expression.Object:
+		schema.XPreserveUnknownFields = new(true)
+	case expression.Array:
+		schema.Items = &apiextensionsv1.JSONSchemaPropsOrArray{Schema: new(ofType(expression.Any, ""))}
+	}
+	return schema
 }
 
 func workersSchema() props {

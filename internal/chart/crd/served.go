@@ -4,14 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
@@ -69,24 +68,9 @@ func (i *Installer) unpublishedFields(ctx context.Context, def *apiextensionsv1.
 }
 
 func (i *Installer) publishedSchema(ctx context.Context, group, version, kind string) (*props, error) {
-	data, err := i.discovery.RESTClient().Get().AbsPath("/openapi/v3/apis", group, version).Do(ctx).Raw()
+	raw, err := fetchSchema(ctx, i.discovery.RESTClient(), schema.GroupVersionKind{Group: group, Version: version, Kind: kind})
 	if err != nil {
 		return nil, err
-	}
-	var document struct {
-		Components struct {
-			Schemas map[string]json.RawMessage `json:"schemas"`
-		} `json:"components"`
-	}
-	if err := json.Unmarshal(data, &document); err != nil {
-		return nil, err
-	}
-	// The schema of example.com/v1 Website is named com.example.v1.Website.
-	parts := strings.Split(group, ".")
-	slices.Reverse(parts)
-	raw, ok := document.Components.Schemas[strings.Join(append(parts, version, kind), ".")]
-	if !ok {
-		return nil, fmt.Errorf("%s/%s has no schema for %s", group, version, kind)
 	}
 	published := &props{}
 	return published, json.Unmarshal(raw, published)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,6 +50,15 @@ type entry struct {
 	MaxConcurrentReconciles int             `json:"maxConcurrentReconciles"`
 	RenderLimits            renderLimits    `json:"renderLimits"`
 	ServiceAccountName      string          `json:"serviceAccountName"`
+
+	Health        []healthEntry              `json:"health"`
+	Outputs       map[string]json.RawMessage `json:"outputs"`
+	Wait          bool                       `json:"wait"`
+	Test          bool                       `json:"test"`
+	AutoRollback  *bool                      `json:"autoRollback"`
+	ValuesFrom    bool                       `json:"valuesFrom"`
+	Defaults      map[string]celText         `json:"defaults"`
+	OlderVersions []olderEntry               `json:"olderVersions"`
 }
 
 type renderLimits struct {
@@ -94,6 +102,10 @@ func decodeEntry(data []byte) (e entry, warnings []string, err error) {
 	}
 	unknown, _ := strictjson.UnmarshalStrict(data, &strict, strictjson.DisallowUnknownFields)
 	for _, key := range unknown {
+		// The SDK has no such keys, so nothing rests on a mistake within them being accepted.
+		if strings.Contains(key.Error(), `"health[`) || strings.Contains(key.Error(), `"olderVersions[`) {
+			return e, nil, key
+		}
 		warnings = append(warnings, key.Error())
 	}
 	return e, warnings, nil
@@ -111,7 +123,12 @@ func (e entry) toWatch() (*Watch, error) {
 		ProtectOwnNamespace: e.ProtectOwnNamespace,
 		Workers:             e.MaxConcurrentReconciles,
 		ServiceAccount:      e.ServiceAccountName,
+		Wait:                e.Wait,
+		Test:                e.Test,
+		AutoRollback:        ptr.Deref(e.AutoRollback, true),
+		ValuesFrom:          e.ValuesFrom,
 	}
+	w.Versions.Chart = w.GVK
 	var err error
 	if w.Selector, err = metav1.LabelSelectorAsSelector(&e.Selector); err != nil {
 		return nil, fmt.Errorf("selector: %w", err)
@@ -128,6 +145,10 @@ func (e entry) toWatch() (*Watch, error) {
 		parseDuration("progressDeadline", e.ProgressDeadline, &w.ProgressDeadline),
 		parseDuration("timeout", cmp.Or(e.Timeout, defaultHookTimeout), &w.HookTimeout),
 		checkDriftIgnore(e.DriftIgnore),
+		parseHealth(e.Health, &w.Health),
+		parseOutputs(e.Outputs, &w.Outputs),
+		parseOlderVersions(e.OlderVersions, &w.Versions),
+		parseDefaults(e.Defaults, &w.Defaults),
 		e.RenderLimits.parse(&w.RenderLimits),
 		require(w.ServiceAccount == "" || len(validation.IsDNS1123Subdomain(w.ServiceAccount)) == 0,
 			fmt.Sprintf("serviceAccountName is %q, but must be a name such as deployer, without a namespace", w.ServiceAccount)),
@@ -177,11 +198,8 @@ var size = regexp.MustCompile(`^[0-9.]{1,12}([kMG]|[KMG]i)?$`)
 
 func checkDriftIgnore(rules []DriftIgnore) error {
 	for i, rule := range rules {
-		if rule.Kind == "" {
-			return fmt.Errorf("driftIgnore[%d]: kind is required", i)
-		}
-		if _, err := path.Match(rule.Name, ""); err != nil {
-			return fmt.Errorf("driftIgnore[%d]: name %q is not a name or a pattern such as *-webhook", i, rule.Name)
+		if err := rule.check(fmt.Sprintf("driftIgnore[%d]", i)); err != nil {
+			return err
 		}
 		for _, pointer := range rule.Paths {
 			if !strings.HasPrefix(pointer, "/") {

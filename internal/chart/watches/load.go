@@ -17,6 +17,7 @@ import (
 
 	webappoperator "example.com/webapp-operator"
 	"example.com/webapp-operator/internal/chart"
+	"example.com/webapp-operator/internal/chart/extension"
 )
 
 // DefaultPath is where the SDK's helm-operator looks for the file.
@@ -65,9 +66,25 @@ func locate(chartPath, watchesDir string) string {
 	return filepath.Join(watchesDir, chartPath)
 }
 
-// For returns the watch of a kind, or nil.
+// Extend gives each kind the code that an embedding program has for it.
+func (f *File) Extend(set extension.Set) error {
+	for kind, code := range set {
+		isWatched := false
+		for _, watch := range f.Watches {
+			if watch.GVK.GroupKind() == kind {
+				watch.Code, isWatched = *code, true
+			}
+		}
+		if !isWatched {
+			return fmt.Errorf("the program has code for the kind %s, which the watches file does not have", kind)
+		}
+	}
+	return nil
+}
+
+// For returns the watch that has a version of a kind, as its own or as an older one, or nil.
 func (f *File) For(gvk schema.GroupVersionKind) *Watch {
-	if i := slices.IndexFunc(f.Watches, func(w *Watch) bool { return w.GVK == gvk }); i >= 0 {
+	if i := slices.IndexFunc(f.Watches, func(w *Watch) bool { return w.GVK == gvk || w.Versions.Has(gvk) }); i >= 0 {
 		return f.Watches[i]
 	}
 	return nil
@@ -119,12 +136,12 @@ func (f *File) add(e entry, loadChart func(string) (*chart.Chart, error)) error 
 	if err != nil {
 		return err
 	}
-	if f.For(watch.GVK) != nil {
+	if other := f.For(watch.GVK); other != nil && other.GVK == watch.GVK {
 		return errors.New("an earlier entry has the same group, version and kind")
 	}
 	for _, other := range f.Watches {
 		if other.GVK.GroupKind() == watch.GVK.GroupKind() && mayOverlap(other.Selector, watch.Selector) {
-			return fmt.Errorf("an earlier entry has version %s of this kind. Both would see every resource, and undo each other's work; keep one", other.GVK.Version)
+			return fmt.Errorf("an earlier entry has version %s of this kind. Both would see every resource, and undo each other's work; keep one, and list the other under its olderVersions", other.GVK.Version)
 		}
 	}
 	if watch.Chart, err = loadChart(e.Chart); err != nil {

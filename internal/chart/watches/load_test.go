@@ -142,11 +142,11 @@ func TestOverrides(t *testing.T) {
 		if err := yaml.Unmarshal([]byte("{kind: K, spec: "+c.spec+"}"), &resource); err != nil {
 			t.Fatal(err)
 		}
-		values, err := file.Watches[0].Values(&resource)
+		values, err := SpecOf(&resource)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, _ := chart.EncodeValues(values); string(got) != c.want {
+		if got, _ := chart.EncodeValues(file.Watches[0].WithOverrides(values)); string(got) != c.want {
 			t.Errorf("%s over %s is %s, want %s", c.overrides, c.spec, got, c.want)
 		}
 		// A rollback writes values back into the spec, and no override may get there with them.
@@ -170,7 +170,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		for _, watch := range file.Watches {
-			if _, err := watch.Values(&unstructured.Unstructured{}); err != nil {
+			if _, err := chart.EncodeValues(watch.WithOverrides(map[string]any{})); err != nil {
 				t.Errorf("a watch that loaded gives no values: %v", err)
 			}
 		}

@@ -14,25 +14,28 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"example.com/webapp-operator/internal/base/valuepath"
 	"example.com/webapp-operator/internal/chart"
 )
 
-// Values returns a resource's spec with the overrides laid over it. A missing
-// spec is empty, and so means the chart's defaults.
-func (w *Watch) Values(resource *unstructured.Unstructured) (map[string]any, error) {
-	values := map[string]any{}
+// SpecOf returns a copy of a resource's spec. A missing spec is empty, and so means the chart's defaults.
+func SpecOf(resource *unstructured.Unstructured) (map[string]any, error) {
 	switch spec := resource.Object["spec"].(type) {
 	case nil:
+		return map[string]any{}, nil
 	case map[string]any:
-		values = chart.CopyValues(spec)
-	default:
-		return nil, errors.New("spec must be a map of the chart's values")
+		return chart.CopyValues(spec), nil
 	}
-	overlay(values, chart.CopyValues(w.overrideValues))
-	return values, nil
+	return nil, errors.New("spec must be a map of the chart's values")
 }
 
-// Spec undoes Values: where an override has set one of the values, it gets what the present spec has there.
+// WithOverrides lays the overrides over values, and returns those.
+func (w *Watch) WithOverrides(values map[string]any) map[string]any {
+	valuepath.Overlay(values, chart.CopyValues(w.overrideValues))
+	return values
+}
+
+// Spec undoes WithOverrides: where an override has set one of the values, it gets what the present spec has there.
 func (w *Watch) Spec(values, present map[string]any) map[string]any {
 	spec := chart.CopyValues(values)
 	removeOverlay(spec, w.overrideValues, present)
@@ -51,17 +54,6 @@ func removeOverlay(values, top, base map[string]any) {
 		}
 		if delete(values, key); wasSet {
 			values[key] = original
-		}
-	}
-}
-
-func overlay(base, top map[string]any) {
-	for key, value := range top {
-		baseTable, baseIsTable := base[key].(map[string]any)
-		if table, isTable := value.(map[string]any); isTable && baseIsTable {
-			overlay(baseTable, table)
-		} else {
-			base[key] = value
 		}
 	}
 }

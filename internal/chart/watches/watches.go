@@ -2,15 +2,15 @@
 package watches
 
 import (
-	"cmp"
-	"path"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/webapp-operator/internal/chart"
+	"example.com/webapp-operator/internal/chart/extension"
 	"example.com/webapp-operator/internal/chart/sandbox"
+	"example.com/webapp-operator/internal/chart/versions"
 )
 
 // CRDPolicy says what happens to a chart's crds/ on install and upgrade.
@@ -53,6 +53,19 @@ type Watch struct {
 	// ServiceAccount is the account of a resource's namespace that its chart acts as. If empty, it acts as the operator.
 	ServiceAccount string
 
+	Health  HealthRules
+	Outputs []Output
+	// Wait has post- hooks wait until the children are healthy, and Test the chart's tests run then.
+	Wait, Test bool
+	// AutoRollback is whether a failed upgrade is undone.
+	AutoRollback bool
+	// ValuesFrom is whether resources may take values from other objects.
+	ValuesFrom bool
+	Defaults   []Default
+	Versions   versions.Kind
+	// Code is what an embedding program has added.
+	Code extension.Code
+
 	// Period and Workers are zero where the flags decide.
 	Period  time.Duration
 	Workers int
@@ -62,17 +75,7 @@ type Watch struct {
 
 // DriftIgnore names what repair leaves alone.
 type DriftIgnore struct {
-	// Group is nil to match the kind in any group.
-	Group *string `json:"group"`
-	Kind  string  `json:"kind"`
-	// Name is empty for every object of the kind. It may be a pattern such as "*-webhook", since names follow the release's.
-	Name string `json:"name"`
+	Match
 	// Paths are JSON pointers. None means the whole object.
 	Paths []string `json:"paths"`
-}
-
-// Matches reports whether the rule is for an object.
-func (d DriftIgnore) Matches(kind schema.GroupKind, name string) bool {
-	named, _ := path.Match(cmp.Or(d.Name, "*"), name) // The pattern was checked when it was loaded.
-	return named && d.Kind == kind.Kind && (d.Group == nil || *d.Group == kind.Group)
 }

@@ -16,6 +16,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/chart/crd"
 	"example.com/webapp-operator/internal/chart/sandbox"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/child"
@@ -25,6 +27,7 @@ import (
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/desired"
+	"example.com/webapp-operator/internal/resource/reference"
 )
 
 // Cluster is a cluster to compare with.
@@ -32,6 +35,7 @@ type Cluster struct {
 	typed     kubernetes.Interface
 	objects   child.Client
 	renderers *sandbox.Pool
+	schemas   crd.Schemas
 }
 
 // Connect discovers the cluster's APIs.
@@ -49,7 +53,10 @@ func Connect(config *rest.Config) (*Cluster, error) {
 		return nil, err
 	}
 	apis, err := discovery.New(typed.Discovery())
-	return &Cluster{typed: typed, objects: child.Client{Source: source, APIs: apis}.DryRun(), renderers: sandbox.NewPool()}, err
+	return &Cluster{
+		typed: typed, objects: child.Client{Source: source, APIs: apis}.DryRun(), renderers: sandbox.NewPool(),
+		schemas: (&crd.Published{Client: typed.Discovery().RESTClient()}).Validator,
+	}, err
 }
 
 // Diff returns a unified diff, which is empty if nothing would change. Neither it nor an error
@@ -68,7 +75,8 @@ func (c *Cluster) Diff(ctx context.Context, watch *watches.Watch, resource *unst
 	if err != nil {
 		return "", err
 	}
-	resolved, err := desired.Resolver{Watch: watch, HomeNamespace: home, Renderers: c.renderers}.ResolveObject(resource)
+	resolver := desired.Resolver{Watch: watch, HomeNamespace: home, Renderers: c.renderers, References: ownRights{reference.Cluster{Client: c.objects}}, Schemas: c.schemas}
+	resolved, err := resolver.ResolveObject(ctx, resource)
 	if err != nil {
 		return "", err
 	}
@@ -86,7 +94,7 @@ func (c *Cluster) Diff(ctx context.Context, watch *watches.Watch, resource *unst
 		if p.deployed, err = deployed.Parse(apis.IsClusterScoped); err != nil {
 			return "", errors.New("the deployed release's manifest cannot be parsed")
 		}
-		previewer.Latest, previewer.Reads = p.deployed.Number, reads
+		previewer.Latest, previewer.Reads, previewer.Deployed = p.deployed.Number, reads, deployed
 	}
 	if p.preview, err = previewer.Render(ctx, resolved); err != nil {
 		return "", err
@@ -94,6 +102,7 @@ func (c *Cluster) Diff(ctx context.Context, watch *watches.Watch, resource *unst
 	if deployed != nil {
 		// The old values may hold credentials that only the live objects still show.
 		p.preview.Secrets.AddCredentials(deployed.Values())
+		deployed.Sources.AddSecretsTo(p.preview.Secrets)
 	}
 	changes, err := p.changes(ctx, release.Shipped(resolved, apis))
 	if err == nil && (specChanged || len(changes) > 0) {
@@ -105,6 +114,14 @@ func (c *Cluster) Diff(ctx context.Context, watch *watches.Watch, resource *unst
 		return "", errors.New(p.preview.Secrets.Text(err.Error()))
 	}
 	return format(changes, p.preview.Secrets)
+}
+
+// ownRights reads references as whoever runs the command, who can seldom impersonate the watch's account.
+type ownRights struct{ reference.Reader }
+
+func (r ownRights) Read(ctx context.Context, from manifest.Owner, target annotation.Target, trail *reference.Trail) (reference.Found, error) {
+	from.Account = ""
+	return r.Reader.Read(ctx, from, target, trail)
 }
 
 // admit returns the resource as the API server would store it. Its spec replaces the live one whole.

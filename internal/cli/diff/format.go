@@ -77,23 +77,6 @@ func lines(obj *unstructured.Unstructured, secrets *redact.Secrets) ([]string, e
 	if obj == nil {
 		return nil, nil
 	}
-	text, err := yaml.Marshal(maskStrings(obj.Object, secrets))
+	text, err := yaml.Marshal(secrets.Value(obj.Object, secrets.Text))
 	return slices.Collect(strings.Lines(string(text))), err
-}
-
-// maskStrings works on values and not on YAML, whose folding and quoting could disguise a secret.
-func maskStrings(value any, secrets *redact.Secrets) any {
-	switch value := value.(type) {
-	case string:
-		return secrets.Text(value)
-	case []any:
-		for i, item := range value {
-			value[i] = maskStrings(item, secrets)
-		}
-	case map[string]any:
-		for key, item := range value {
-			value[key] = maskStrings(item, secrets)
-		}
-	}
-	return value
 }

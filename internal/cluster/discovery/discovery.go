@@ -63,6 +63,24 @@ func (s *Snapshot) IsClusterScoped(gvk schema.GroupVersionKind) bool {
 	return err == nil && !resource.Namespaced
 }
 
+// KindsNamed returns the preferred version of each kind that has this name in any case, in the order of their groups.
+func (s *Snapshot) KindsNamed(name string) (kinds []schema.GroupVersionKind) {
+	for kind, resource := range s.preferred {
+		if strings.EqualFold(kind.Kind, name) {
+			kinds = append(kinds, kind.WithVersion(resource.Version))
+		}
+	}
+	slices.SortFunc(kinds, func(a, b schema.GroupVersionKind) int { return strings.Compare(a.Group, b.Group) })
+	return kinds
+}
+
+// HasStatus reports whether a resource that is served has the subresource status.
+func (s *Snapshot) HasStatus(resource Resource) bool {
+	return slices.ContainsFunc(s.lists[resource.GroupVersion().String()].APIResources, func(served metav1.APIResource) bool {
+		return served.Name == resource.Resource+"/status"
+	})
+}
+
 // Serves reports whether api, a group/version or a group/version/Kind, is among APIs.
 func (s *Snapshot) Serves(api string) bool {
 	_, found := slices.BinarySearch(s.APIs, api)

@@ -44,6 +44,8 @@ func (o Owner) References(present []metav1.OwnerReference, withOurs bool) []meta
 	for _, ref := range present {
 		switch {
 		case ref.UID == o.UID && withOurs:
+			// The garbage collector cannot follow a reference once its version is no longer served.
+			ref.APIVersion = o.GVK.GroupVersion().String()
 			references, withOurs = append(references, ref), false
 		case ref.Name != o.Name || kindOf(ref) != o.GVK.GroupKind():
 			references = append(references, ref)

@@ -68,8 +68,16 @@ func keyOf(obj *Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: obj.Namespace, Name: obj.Name}
 }
 
-func (s *store) groupOf(obj *Object) types.NamespacedName {
-	return types.NamespacedName{Namespace: obj.Namespace, Name: obj.Labels[s.query.GroupBy]}
+func (s *store) groupsOf(obj *Object) (groups []types.NamespacedName) {
+	if s.query.GroupBy != "" {
+		groups = append(groups, types.NamespacedName{Namespace: obj.Namespace, Name: obj.Labels[s.query.GroupBy]})
+	}
+	if s.query.AlsoUnder != nil {
+		for _, name := range s.query.AlsoUnder(obj) {
+			groups = append(groups, types.NamespacedName{Namespace: obj.Namespace, Name: name})
+		}
+	}
+	return groups
 }
 
 // set replaces the entry at key, or removes it if obj is nil.
@@ -78,18 +86,18 @@ func (s *store) set(key types.NamespacedName, obj *Object) {
 		(*handler)(obj)
 	}
 	if old := s.objects[key]; old != nil {
-		group := s.groupOf(old)
 		delete(s.objects, key)
-		if delete(s.groups[group], key.Name); len(s.groups[group]) == 0 {
-			delete(s.groups, group)
+		for _, group := range s.groupsOf(old) {
+			if delete(s.groups[group], key.Name); len(s.groups[group]) == 0 {
+				delete(s.groups, group)
+			}
 		}
 	}
 	if obj == nil {
 		return
 	}
 	s.objects[key] = obj
-	if s.query.GroupBy != "" {
-		group := s.groupOf(obj)
+	for _, group := range s.groupsOf(obj) {
 		if s.groups[group] == nil {
 			s.groups[group] = map[string]*Object{}
 		}

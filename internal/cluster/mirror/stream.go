@@ -29,6 +29,8 @@ type Query struct {
 	ManagedFields bool
 	// GroupBy is the label that Group looks objects up by.
 	GroupBy string
+	// AlsoUnder, if set, returns the further groups that an object is in.
+	AlsoUnder func(*Object) []string
 }
 
 // Stream is the present state of the objects that a query matches.

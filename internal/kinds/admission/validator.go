@@ -1,4 +1,3 @@
-// Package admission refuses, at kubectl apply, a resource that its chart would refuse.
 package admission
 
 import (
@@ -12,22 +11,20 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
-	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/slip"
 	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/chart/crd"
 	"example.com/webapp-operator/internal/chart/sandbox"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/resource/desired"
+	"example.com/webapp-operator/internal/resource/reference"
 )
-
-// Path serves every watched kind.
-const Path = "/validate"
 
 // Validator renders the chart for each incoming resource. It writes nothing.
 type Validator struct {
@@ -36,20 +33,16 @@ type Validator struct {
 	APIs func() *discovery.Snapshot
 	// Lookups returns the client that a resource's chart reads the cluster with, so many bytes at a time.
 	Lookups       func(owner manifest.Owner, limit int64) dynamic.Interface
+	Schemas       crd.Schemas
 	Renderers     *sandbox.Pool
 	HomeNamespace string
-}
-
-// Register serves the validator at Path.
-func (v Validator) Register(server webhook.Server) {
-	server.Register(Path, &admission.Webhook{Handler: v})
 }
 
 // Handle judges one request. Only a new or changed spec can be refused, so
 // deletions, finalizers and other changes of metadata always pass.
 func (v Validator) Handle(ctx context.Context, req admission.Request) admission.Response {
 	watch := v.Watches.For(schema.GroupVersionKind(req.Kind))
-	if watch == nil || req.SubResource != "" || req.Operation != admissionv1.Create && req.Operation != admissionv1.Update {
+	if watch == nil || !isWrite(req) {
 		return admission.Allowed("")
 	}
 	var resource, old unstructured.Unstructured
@@ -68,8 +61,20 @@ func (v Validator) Handle(ctx context.Context, req admission.Request) admission.
 	if !watch.Selector.Matches(labels.Set(resource.GetLabels())) {
 		return admission.Allowed("")
 	}
-	// A control that cannot be read is for status to report.
-	resolved, _ := desired.Resolver{Watch: watch, HomeNamespace: v.HomeNamespace, Renderers: v.Renderers}.ResolveObject(&resource)
+	// No reference is read: its source may come a moment later, and a refusal could tell of its data.
+	resolver := desired.Resolver{Watch: watch, HomeNamespace: v.HomeNamespace, Renderers: v.Renderers, References: reference.Files{}, Schemas: v.Schemas}
+	resolved, err := resolver.ResolveObject(ctx, &resource)
+	switch {
+	case err != nil && status.ProblemOf(err).Reason == status.ConversionFailed:
+		return admission.Denied(err.Error())
+	case resolved.Chart == nil:
+		return admission.Allowed("").WithWarnings("not checked against the chart, because it could not be converted to the chart's version")
+	case resource.GetAnnotations()[annotation.ValuesFrom] != "" && err != nil:
+		return admission.Allowed("").WithWarnings("not checked against the chart, because " + status.Shorten(err.Error()))
+	case len(resolved.Controls.ValuesFrom) > 0:
+		return admission.Allowed("").WithWarnings("not checked against the chart, because it takes values from other objects")
+	}
+	// Any other control that cannot be read is for status to report.
 	previewer := release.Previewer{APIs: v.APIs(), Lookups: v.Lookups(resolved.Identity, watch.RenderLimits.Lookups())}
 	if _, isDeployed, _ := unstructured.NestedFieldNoCopy(old.Object, "status", "deployedRelease"); isDeployed {
 		revision, _, _ := unstructured.NestedInt64(old.Object, "status", "deployedRelease", "revision")

@@ -41,12 +41,12 @@ func TestInspectLeavesWhatIsIgnored(t *testing.T) {
 		rule watches.DriftIgnore
 		want string
 	}{
-		"another kind":        {watches.DriftIgnore{Kind: "Other"}, "spec.a/b spec.list"},
-		"another name":        {watches.DriftIgnore{Kind: "Thing", Name: "app"}, "spec.a/b spec.list"},
-		"the name":            {watches.DriftIgnore{Kind: "Thing", Name: "app-webhook"}, ""},
-		"a pattern":           {watches.DriftIgnore{Kind: "Thing", Name: "*-webhook", Paths: []string{"/spec/a~1b"}}, "spec.list"},
-		"a field in a list":   {watches.DriftIgnore{Kind: "Thing", Paths: []string{"/spec/list/0/c"}}, "spec.a/b"},
-		"a field that is not": {watches.DriftIgnore{Kind: "Thing", Paths: []string{"/spec/list/7/c"}}, "spec.a/b spec.list"},
+		"another kind":        {watches.DriftIgnore{Match: watches.Match{Kind: "Other"}}, "spec.a/b spec.list"},
+		"another name":        {watches.DriftIgnore{Match: watches.Match{Kind: "Thing", Name: "app"}}, "spec.a/b spec.list"},
+		"the name":            {watches.DriftIgnore{Match: watches.Match{Kind: "Thing", Name: "app-webhook"}}, ""},
+		"a pattern":           {watches.DriftIgnore{Match: watches.Match{Kind: "Thing", Name: "*-webhook"}, Paths: []string{"/spec/a~1b"}}, "spec.list"},
+		"a field in a list":   {watches.DriftIgnore{Match: watches.Match{Kind: "Thing"}, Paths: []string{"/spec/list/0/c"}}, "spec.a/b"},
+		"a field that is not": {watches.DriftIgnore{Match: watches.Match{Kind: "Thing"}, Paths: []string{"/spec/list/7/c"}}, "spec.a/b spec.list"},
 	} {
 		found, err := Release{Ignore: []watches.DriftIgnore{c.rule}}.Inspect(obj, live, nil)
 		if got := strings.Join(merge.Fields(found.Drift), " "); err != nil || got != c.want {

@@ -13,11 +13,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release/health"
-	"example.com/webapp-operator/internal/release/record"
 )
 
 const (
@@ -88,13 +86,13 @@ func (r *Runner) awaitCompletion(ctx context.Context, s step, start *mirror.Obje
 		case !isOver(live):
 			progress.Failure = "did not finish within " + progress.Deadline.Sub(start.CreationTimestamp.Time).String()
 		case live == nil || live.UID != start.UID:
-			return status.Failing(status.HookFailed, "Hook %s was deleted before it finished. %s", ref, record.HowToRetry)
+			return s.failing(ref, "was deleted before it finished")
 		default:
 			progress = ProgressOf(live, 0)
 		}
 	}
 	if progress.Failure != "" {
-		return r.failure(ctx, s.hook, ref, start, progress.Failure)
+		return r.failure(ctx, s, ref, start, progress.Failure)
 	}
 	if s.hook.Log.OnSuccess {
 		pods, _ := r.podsOf(ctx, ref, start)
@@ -104,16 +102,16 @@ func (r *Runner) awaitCompletion(ctx context.Context, s step, start *mirror.Obje
 }
 
 // failure says how a hook failed, and where its log can be read if there will still be one.
-func (r *Runner) failure(ctx context.Context, hook record.Hook, ref manifest.Ref, live *mirror.Object, how string) error {
+func (r *Runner) failure(ctx context.Context, s step, ref manifest.Ref, live *mirror.Object, how string) error {
 	pods, known := r.podsOf(ctx, ref, live)
-	message := fmt.Sprintf("Hook %s %s%s", ref, how, exitOf(pods))
-	copied := hook.Log.OnFailure && r.copyLogs(ctx, ref, pods)
-	if !hook.Delete.OnFailure && (slices.ContainsFunc(pods, health.MayHaveLog) || !known) {
+	message := how + exitOf(pods)
+	copied := s.hook.Log.OnFailure && r.copyLogs(ctx, ref, pods)
+	if !s.hook.Delete.OnFailure && (slices.ContainsFunc(pods, health.MayHaveLog) || !known) {
 		message += ". See: " + LogsCommand(ref)
 	} else if copied {
 		message += ". Its output is in the operator's log"
 	}
-	return status.Failing(status.HookFailed, "%s. %s", message, record.HowToRetry)
+	return s.failing(ref, message)
 }
 
 // LogsCommand returns the command that shows a hook's output.

@@ -66,6 +66,14 @@ type step struct {
 	phase, key string
 }
 
+// failing returns the failure of the step's Job or Pod, where how is the rest of a sentence about that.
+func (s step) failing(ref manifest.Ref, how string) error {
+	if s.phase == string(record.Test) {
+		return status.Failing(status.TestFailed, "Test %s %s. %s", ref, how, record.HowToRetry)
+	}
+	return status.Failing(status.HookFailed, "Hook %s %s. %s", ref, how, record.HowToRetry)
+}
+
 func (r *Runner) stepsOf(hook record.Hook, event record.Event) []step {
 	phase := PhaseOf(r.Note.Action, event)
 	var steps []step
@@ -77,10 +85,13 @@ func (r *Runner) stepsOf(hook record.Hook, event record.Event) []step {
 
 // PhaseOf returns an event as notes spell it. The note's DoneHooks list it once all its hooks have run.
 func PhaseOf(action record.Action, event record.Event) string {
-	if event == action.After() {
+	switch event {
+	case action.Before():
+		return "pre-" + string(action)
+	case action.After():
 		return "post-" + string(action)
 	}
-	return "pre-" + string(action)
+	return string(event)
 }
 
 // nameOf names a template's only Job by the template, since the Job's own name may differ with each render.
@@ -128,7 +139,7 @@ func isHarmless(obj manifest.Object) bool {
 	return obj.Is("", "ServiceAccount") || record.RunsToCompletion(obj.Ref) && (tokens[0].Raw == "false" || tokens[1].Raw == "false")
 }
 
-// Run runs the hooks of an event. If one fails, the error is a Problem with the reason HookFailed,
+// Run runs the hooks of an event. If one fails, the error is a Problem with the reason HookFailed or TestFailed,
 // and the caller calls CleanUp once it has stored that.
 func (r *Runner) Run(ctx context.Context, event record.Event) error {
 	var succeeded, toDelete []step
@@ -222,7 +233,7 @@ func (r *Runner) noteRanOnce(s step) {
 }
 
 func (r *Runner) planCleanUp(err error, failed, succeeded []step) {
-	if problem, ok := errors.AsType[*status.Problem](err); !ok || problem.Reason != status.HookFailed {
+	if problem, ok := errors.AsType[*status.Problem](err); !ok || !record.Holds(problem) {
 		return // The hook may well be running.
 	}
 	r.afterFailure = slices.Concat(
@@ -271,6 +282,9 @@ func (r *Runner) find(awaited *record.AwaitedHook) (found step, earlier []step) 
 	event := r.Note.Action.Before()
 	if awaited.IsAfter() {
 		event = r.Note.Action.After()
+	}
+	if phase, _, _ := strings.Cut(awaited.Key, "/"); slices.Contains(r.Note.Deferred, record.Event(phase)) {
+		event = record.Event(phase)
 	}
 	for _, hook := range r.Objects.Target.HooksFor(event) {
 		for _, s := range r.stepsOf(hook, event) {

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +37,8 @@ const (
 
 // Body is a revision as Helm stores it.
 type Body struct {
+	Sources Sources
+
 	release *helmrelease.Release
 	// noteCopy is the note that was stored within the body, if there was one.
 	noteCopy *Note
@@ -58,7 +61,14 @@ func (b *Body) Copy() *Body {
 	for _, hook := range b.release.Hooks {
 		release.Hooks = append(release.Hooks, new(*hook))
 	}
-	return &Body{release: &release, copied: b.copied}
+	return &Body{Sources: b.Sources, release: &release, copied: b.copied}
+}
+
+// Release returns a copy of the revision in Helm's own type. Only its chart is shared.
+func (b *Body) Release() *helmrelease.Release {
+	release := b.Copy().release
+	release.Info, release.Config, release.Labels = new(*b.release.Info), chart.CopyValues(b.release.Config), maps.Clone(b.release.Labels)
+	return release
 }
 
 // Rescaled returns the body of the same revision with other values, and the manifest that goes with them.

@@ -47,15 +47,21 @@ type noteInBody struct {
 // Those may have changed by the time that the text is shown. The helm CLI's rollback copies the text and this file together.
 const copiedFile = "myapp.example.com/copied.json"
 
+// sourcesFile is where a body holds its Sources. They are as secret as its values, and so are no part of the note.
+const sourcesFile = "myapp.example.com/sources.json"
+
 // encode returns the data of a record. The note may be nil.
 func encode(body *Body, note *Note, limit int) ([]byte, error) {
 	rel := body.release
 	if len(body.copied) > 0 {
 		rel = withFile(rel, copiedFile, body.copied)
 	}
+	if body.Sources.Spec != nil || body.Sources.Scale != nil {
+		rel = withFile(rel, sourcesFile, body.Sources)
+	}
 	// The note of an unfinished action says which hooks have run. An attempt that was interrupted is failed, but has no Failure.
 	isUnfinished := rel.Info.Status.IsPending() || rel.Info.Status == Failed || rel.Info.Status == Uninstalling
-	if note != nil && (note.Failure != nil || len(note.RanOnce) > 0 || isUnfinished) {
+	if note != nil && (note.Failure != nil || len(note.RanOnce) > 0 || len(note.Deferred) > 0 || isUnfinished) {
 		// A record that is nearly full does without the copy.
 		if encoded, err := encodeRelease(withFile(rel, noteFile, noteInBody{rel.Version, note.encode()}), limit); err == nil {
 			return encoded, nil
@@ -139,6 +145,7 @@ func decode(encoded []byte) (*Body, error) {
 	}
 	body := &Body{release: &rel}
 	takeFile(&rel, copiedFile, &body.copied)
+	takeFile(&rel, sourcesFile, &body.Sources)
 	if stored := new(noteInBody); takeFile(&rel, noteFile, stored) && stored.Revision == rel.Version {
 		body.noteCopy = parseNote(stored.Note)
 	}

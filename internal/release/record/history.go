@@ -26,7 +26,7 @@ const (
 
 // Query describes the stream of release records: everyone's, by metadata alone.
 func Query() mirror.Query {
-	return mirror.Query{Selector: labels.Set{ownerLabel: "helm"}.AsSelector(), Detail: mirror.Metadata, GroupBy: NameLabel}
+	return mirror.Query{Selector: labels.Set{ownerLabel: "helm"}.AsSelector(), Detail: mirror.Metadata, GroupBy: NameLabel, AlsoUnder: DependenciesOf}
 }
 
 // Record is one revision, as far as the metadata of its Secret tells.
@@ -222,6 +222,12 @@ func (h History) LastAttempt() *Record {
 // SinceInstall returns the records after the last uninstall that kept its history.
 func (h History) SinceInstall() History {
 	return h[slices.Index(h, h.last(func(r *Record) bool { return r.Status == Uninstalled }))+1:]
+}
+
+// OwesPostInstall reports whether the deployed revision has deferred the release's post-install hooks, and they have not all succeeded.
+func (h History) OwesPostInstall() bool {
+	deployed := h.Deployed()
+	return deployed != nil && deployed.Note != nil && slices.Contains(deployed.Note.Deferred, Install.After())
 }
 
 // surplus returns the records beyond limit, less those that are still needed. First

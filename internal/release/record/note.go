@@ -48,6 +48,8 @@ type Note struct {
 	chart.Capabilities
 	Reads   []lookup.Read `json:"reads,omitempty"`
 	RetryAt string        `json:"retryAt,omitempty"`
+	// DependsOn has the key of each object that the resource needs. Their operators read it, to let this release go first in a deletion.
+	DependsOn []string `json:"dependsOn,omitempty"`
 	// Awaits is the Secrets and ConfigMaps that the pods of a version which was rolled back lacked. Their coming lifts its hold.
 	Awaits []lookup.Read `json:"awaits,omitempty"`
 	// Tried is the revision of the attempt that a hold is about. It is set once Inputs may differ from that one's.
@@ -85,6 +87,8 @@ type Note struct {
 	Hook *AwaitedHook `json:"hook,omitempty"`
 	// DoneHooks have succeeded in this attempt.
 	DoneHooks []string `json:"doneHooks,omitempty"`
+	// Deferred is the events whose hooks are still to run, once the objects are healthy. After a failure, it begins with the one that failed.
+	Deferred []Event `json:"deferred,omitempty"`
 	// Touched is whether the release's objects may have been written to.
 	Touched bool `json:"touched,omitempty"`
 
@@ -181,9 +185,14 @@ const HowToRetry = "To try again, change the spec or set the annotation " + anno
 // Held reports whether the attempt is not to be made again without new inputs or a request.
 func (n *Note) Held() bool { return n != nil && Holds(n.Failure) }
 
+// IsUnfinished reports whether deferred hooks are still to run. A rollback has the failure that it undoes, and runs its own all the same.
+func (n *Note) IsUnfinished() bool {
+	return n != nil && len(n.Deferred) > 0 && (n.Failure == nil || n.Action == Rollback)
+}
+
 // Holds reports whether a failure, which may be nil, could do harm if it were repeated.
 func Holds(failure *status.Problem) bool {
-	return failure != nil && (failure.Reason == status.HookFailed || failure.Reason == status.RolledBack)
+	return failure != nil && (failure.Reason == status.HookFailed || failure.Reason == status.TestFailed || failure.Reason == status.RolledBack)
 }
 
 // RetryAsked reports whether retryAt is a request made since the attempt.

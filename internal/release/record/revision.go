@@ -24,17 +24,22 @@ type Revision struct {
 	Scale   string
 	Number  int
 	Objects []manifest.Object
-	// Hooks leaves out tests, which the operator never runs.
+	// Hooks leaves out those that are only tests, until Body.AddTestsTo adds them.
 	Hooks []Hook
 	// Ambiguity is set if the chart rendered one object twice, differently. Objects then holds the first.
 	Ambiguity error
 	// copies is the secret text that its objects may hold outside its own Secrets.
 	copies []string
-	jobs   map[string]int
+	// sourced is its values that came from Secrets.
+	sourced Sources
+	jobs    map[string]int
 }
 
 // Event is when a hook runs.
 type Event = helmrelease.HookEvent
+
+// Test is the event of the hooks that helm test runs.
+const Test = helmrelease.HookTest
 
 // Before returns the event that precedes an action.
 func (a Action) Before() Event { return Event("pre-" + a.eventName()) }
@@ -94,10 +99,24 @@ func (b *Body) Parse(scope manifest.Scope) (*Revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	revision := &Revision{Number: b.release.Version, copies: b.copies(), jobs: map[string]int{}}
+	revision := &Revision{Number: b.release.Version, copies: b.copies(), sourced: Sources{Secrets: b.Sources.Secrets}, jobs: map[string]int{}}
 	revision.Objects, revision.Ambiguity = manifest.Distinct(objects)
+	return revision, b.addHooksTo(revision, scope, false)
+}
+
+// HasTests reports whether any hook is a test.
+func (b *Body) HasTests() bool {
+	return slices.ContainsFunc(b.release.Hooks, func(hook *helmrelease.Hook) bool { return slices.Contains(hook.Events, Test) })
+}
+
+// AddTestsTo adds the tests to what Parse returned. They come apart, since a test that does not parse is nothing to a watch that runs none.
+func (b *Body) AddTestsTo(revision *Revision, scope manifest.Scope) error {
+	return b.addHooksTo(revision, scope, true)
+}
+
+func (b *Body) addHooksTo(revision *Revision, scope manifest.Scope, tests bool) (err error) {
 	for i, stored := range b.release.Hooks {
-		if !slices.ContainsFunc(stored.Events, func(event Event) bool { return event != helmrelease.HookTest }) {
+		if isTest := !slices.ContainsFunc(stored.Events, func(event Event) bool { return event != Test }); isTest != tests {
 			continue
 		}
 		hook := Hook{
@@ -105,17 +124,17 @@ func (b *Body) Parse(scope manifest.Scope) (*Revision, error) {
 			Delete: policyOf(stored.DeletePolicies), Log: policyOf(stored.OutputLogPolicies), index: i,
 		}
 		if hook.Objects, err = manifest.Parse(chart.Document(stored.Path, stored.Manifest), b.release.Namespace, scope); err != nil {
-			return nil, err
+			return err
 		}
 		for j, obj := range hook.Objects {
-			hook.Objects[j].Keep = obj.Keep || outlivesRelease(obj.Ref, hook.Delete.OnSuccess)
+			hook.Objects[j].Keep = obj.Keep || !tests && outlivesRelease(obj.Ref, hook.Delete.OnSuccess)
 			if RunsToCompletion(obj.Ref) {
 				revision.jobs[obj.Template]++
 			}
 		}
 		revision.Hooks = append(revision.Hooks, hook)
 	}
-	return revision, nil
+	return nil
 }
 
 // JobsIn returns how many hooks of a template are Jobs or Pods.
@@ -179,6 +198,7 @@ func (r *Revision) Retained() (refs []manifest.Ref) {
 // Image returns that of the primary workload's first container, or "".
 func (r *Revision) Image(release string) string {
 	secrets := &redact.Secrets{}
+	r.sourced.AddSecretsTo(secrets)
 	for _, text := range r.copies {
 		secrets.Add(text)
 	}
@@ -187,6 +207,7 @@ func (r *Revision) Image(release string) string {
 
 // AddSecretsTo marks as secret the data of the revision's Secrets, what it copied from others, and the credentials among its values.
 func (r *Revision) AddSecretsTo(secrets *redact.Secrets) {
+	r.sourced.AddSecretsTo(secrets)
 	for _, text := range r.copies {
 		secrets.Add(text)
 	}

@@ -97,7 +97,7 @@ func (a *actor) act(ctx context.Context, s subject, seen *observed, d plan.Decis
 }
 
 func (a *actor) requestOf(s subject, seen *observed) release.Request {
-	req := release.Request{Desired: s.desired, History: seen.history, LastHealthy: s.cache.lastHealthy}
+	req := release.Request{Desired: s.desired, Resource: s.resource, History: seen.history, LastHealthy: s.cache.lastHealthy}
 	if shown := s.cache.written; shown.ObservedGeneration == s.resource.Generation {
 		req.SpecWasHeld = record.Holds(&status.Problem{Reason: status.Reason(shown.Ready().Reason)})
 	}
@@ -123,6 +123,12 @@ func (a *actor) workOf(s subject, seen *observed, d plan.Decision) (record.Actio
 		}
 		return record.Rollback, func(ctx context.Context, req release.Request) release.Result {
 			return releases.Rollback(ctx, req, undo)
+		}
+	case plan.Finish:
+		return "", releases.Finish
+	case plan.Conclude:
+		return "", func(ctx context.Context, req release.Request) release.Result {
+			return releases.Conclude(ctx, req, seen.Release.Hook.State == plan.HookStuck)
 		}
 	case plan.Scale:
 		return record.Upgrade, releases.Scale

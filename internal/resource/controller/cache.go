@@ -26,9 +26,12 @@ type cache struct {
 	// fingerprint is the subject's, as of the last pass.
 	fingerprint string
 
-	values  desired.Memo
-	lookups lookup.Memo
-	apiList apiListMemo
+	values       desired.Memo
+	dependencies dependencyCache
+	// hasDependents is whether another release depends on the resource.
+	hasDependents bool
+	lookups       lookup.Memo
+	apiList       apiListMemo
 	// polled is when what cannot be watched was last read.
 	polled time.Time
 	pace   pace
@@ -42,6 +45,7 @@ type cache struct {
 	// spare stands in for its record in an uninstall.
 	spare    *record.Body
 	children map[manifest.ID]*childCache
+	outputs  outputCache
 	hookPods hookPods
 	// hookEvent is why a hook's Job makes no pod.
 	hookEvent eventCache
@@ -83,9 +87,10 @@ func (c *cache) keepRetriesOf(wanted []plan.Step) {
 	maps.DeleteFunc(c.retries, func(step plan.Step, _ retry) bool { return !slices.Contains(wanted, step) })
 }
 
-// secrets returns what the revision that serves holds of Secret data. That is all in its record, and so the same after a restart.
+// secrets returns what the revision that serves, and the present values, hold of Secret data. That is all in the cluster, and so the same after a restart.
 func (c *cache) secrets() *redact.Secrets {
 	secrets := &redact.Secrets{}
+	c.values.Values.Sources.AddSecretsTo(secrets)
 	if c.deployed != nil {
 		c.deployed.AddSecretsTo(secrets)
 	}

@@ -29,6 +29,8 @@ import (
 // childObserver judges the health and the drift of the deployed revision's objects.
 type childObserver struct {
 	ignore         []watches.DriftIgnore
+	rules          watches.HealthRules
+	autoRollback   bool
 	hookTimeout    time.Duration
 	storageClasses *mirror.Set
 	gateways       *mirror.Set
@@ -39,6 +41,8 @@ type childObserver struct {
 
 // childCache is what is known of one object of the deployed revision.
 type childCache struct {
+	// live is the object as it was last seen, or nil.
+	live *mirror.Object
 	// judged is what health and the finding were judged from.
 	judged   judgedFrom
 	health   health.Child
@@ -189,6 +193,7 @@ func (o *childObserver) judge(ctx context.Context, deployed drift.Release, obj m
 	if err != nil {
 		return err
 	}
+	cached.live = live
 	from := judgedFrom{known: true, orphan: deployed.Owner.Orphan, expires: cached.hasTTL || deployed.Expires(obj)}
 	if obj.PodTemplate != "" || obj.Kind == "PersistentVolumeClaim" {
 		from.surroundings = o.surroundings.Load()
@@ -207,6 +212,7 @@ func (o *childObserver) judge(ctx context.Context, deployed drift.Release, obj m
 		return err
 	}
 	cached.judged, cached.health = from, health.Assess(obj.Ref, live, o.bindsLate)
+	cached.health.ApplyRule(ctx, o.rules, obj.Ref, live)
 	cached.added = drift.Additions(obj, live)
 	cached.hasTTL = live != nil && apply.HasTTL(obj.Ref, live.JSON)
 	cached.isReferenced = live != nil && deployed.Owner.IsReferencedBy(live) && !deployed.Owner.Collects(obj, live)

@@ -38,16 +38,18 @@ import (
 	"example.com/webapp-operator/internal/resource/desired"
 	"example.com/webapp-operator/internal/resource/metrics"
 	"example.com/webapp-operator/internal/resource/queue"
+	"example.com/webapp-operator/internal/resource/reference"
 )
 
 // Cluster is the clients that all controllers share.
 type Cluster struct {
-	Source mirror.Source
-	Core   corev1client.CoreV1Interface
-	APIs   *discovery.Cache
-	CRDs   *crd.Installer
-	Events eventrecord.EventRecorder
-	Clock  clock.WithDelayedExecution
+	Source  mirror.Source
+	Core    corev1client.CoreV1Interface
+	APIs    *discovery.Cache
+	CRDs    *crd.Installer
+	Schemas crd.Schemas
+	Events  eventrecord.EventRecorder
+	Clock   clock.WithDelayedExecution
 	// Renderers is the processes that run templates.
 	Renderers *sandbox.Pool
 }
@@ -93,7 +95,7 @@ func newReconciler(cluster Cluster, options Options, watch *watches.Watch, log l
 	return &Reconciler{
 		Cluster: cluster, Options: options, watch: watch, log: log, metrics: metrics.For(watch.GVK),
 		resolver: desired.Resolver{
-			Watch: watch, HomeNamespace: options.HomeNamespace(), Renderers: cluster.Renderers,
+			Watch: watch, HomeNamespace: options.HomeNamespace(), Renderers: cluster.Renderers, Schemas: cluster.Schemas,
 			Defaults: annotation.Controls{ProgressDeadline: watch.ProgressDeadline, Period: cmp.Or(watch.Period, options.Period)},
 		},
 	}
@@ -153,9 +155,10 @@ func (r *Reconciler) start(ctx context.Context, turns *queue.Queue) {
 	releases := &release.Client{
 		Children: children, Core: r.Core, CRDs: r.CRDs, Clock: r.Clock, Records: newSet(record.Query(), t.recordChanged),
 		Operator: self, CRDPolicy: watch.CRDs, HookTimeout: watch.HookTimeout, MaxHistory: watch.MaxHistory,
+		Wait: watch.Wait, Test: watch.Test, AutoRollback: watch.AutoRollback, Code: watch.Code,
 	}
 	childObserver := &childObserver{
-		ignore: watch.DriftIgnore, hookTimeout: watch.HookTimeout, surroundings: &t.surroundings,
+		ignore: watch.DriftIgnore, rules: watch.Health, autoRollback: watch.AutoRollback, hookTimeout: watch.HookTimeout, surroundings: &t.surroundings,
 		pods: &podObserver{lifetime: ctx, source: r.Source, core: r.Core, wake: t.wake},
 		storageClasses: newSet(mirror.Query{}, func(schema.GroupResource, *mirror.Object, *mirror.Object) {
 			t.surroundings.Add(1)
@@ -169,9 +172,11 @@ func (r *Reconciler) start(ctx context.Context, turns *queue.Queue) {
 	}
 	events := events{recorder: r.Events, watch: watch, hideOverrides: r.SuppressOverrideValues}
 
+	lookedUp := newSet(mirror.Query{Detail: mirror.Version}, t.lookupChanged)
+	r.resolver.References = reference.Cluster{Client: children, Versions: lookedUp, Subscribe: t.subscriptions.add}
 	r.observer = &observer{
 		watch: watch, apis: r.APIs, releases: releases, children: childObserver, subscriptions: &t.subscriptions, inFlight: steps,
-		lookedUp: newSet(mirror.Query{Detail: mirror.Version}, t.lookupChanged),
+		lookedUp: lookedUp, references: r.resolver.References,
 	}
 	r.actor = &actor{
 		lifetime: ctx, watch: watch, clock: r.Clock, releases: releases, events: events, metrics: r.metrics, wake: t.wake, inFlight: steps,

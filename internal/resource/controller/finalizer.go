@@ -64,6 +64,8 @@ func wantedProtection(policy watches.FinalizerPolicy, s subject, history record.
 	want := protectionFor(policy, s.desired, s.cache.deployed, inventory)
 	// A later revision may have needed the finalizer.
 	want.finalizer = want.finalizer || hasFinalizer(s.resource) && !history.Latest().IsDeployed()
+	// Without it, a dependency could not wait for its dependents to go first.
+	want.finalizer = want.finalizer || s.cache.hasDependents
 	return want
 }
 

@@ -36,6 +36,10 @@ func deploysOf(history record.History, children plan.Children, problem *status.P
 			deploy.Outcome, deploy.Reason = status.OutcomeInProgress, ""
 		case !wasDeployed && stored.Note != nil && stored.Note.Failure != nil:
 			deploy.Outcome, deploy.Reason = status.OutcomeFailed, stored.Note.Failure.Reason
+		case stored.Note != nil && len(stored.Note.Deferred) > 0 && !stored.Note.IsUnfinished():
+			if deploy.Outcome, deploy.Reason = status.OutcomeFailed, stored.Note.Failure.Reason; successor != nil && successor.Note != nil && successor.Note.Action == record.Rollback {
+				deploy.Outcome = status.OutcomeRolledBack
+			}
 		case !wasDeployed:
 			deploy.Outcome = status.OutcomeFailed
 		case successor == nil:

@@ -43,11 +43,11 @@ type hookPods struct {
 	known       bool
 }
 
-// observeHook looks at the hook that a locked record waits for. It makes no
+// observeHook looks at the hook that the latest record waits for. It makes no
 // difference whether the action is still running here or died with an earlier process.
 func (o *childObserver) observeHook(ctx context.Context, s subject, seen *observed) (err error) {
 	note := seen.history.LatestNote()
-	if seen.Release.State != plan.Locked || note == nil || note.Hook == nil {
+	if seen.Release.State != plan.Locked && seen.Release.Deferred != plan.Begun || note == nil || note.Hook == nil {
 		s.cache.hookPods = hookPods{}
 		return nil
 	}

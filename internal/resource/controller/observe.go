@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"example.com/webapp-operator/internal/release/health"
 	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/plan"
+	"example.com/webapp-operator/internal/resource/reference"
 )
 
 // lookupRetry is how soon to check again a lookup that could not be checked.
@@ -29,6 +31,7 @@ type observer struct {
 	releases *release.Client
 	// lookedUp mirrors the versions of the kinds that charts look up.
 	lookedUp      *mirror.Set
+	references    reference.Reader
 	inFlight      *stepsInFlight
 	children      *childObserver
 	subscriptions *subscriptions
@@ -72,6 +75,7 @@ func (o *observer) observe(ctx context.Context, resolved *subject) (seen *observ
 		}
 		seen.nextPoll = s.cache.polled.Add(period)
 	}
+	seen.timer.Await(s.cache.values.Expires)
 	// Subscribe before reading, or a change between the two is lost.
 	o.subscriptions.add(keyOf(s.resource), releaseTopic(s.desired.Identity.Release))
 	if seen.history, err = o.releases.History(s.desired.Identity.Release); err != nil {
@@ -83,7 +87,7 @@ func (o *observer) observe(ctx context.Context, resolved *subject) (seen *observ
 	seen.Release = observeHistory(s, seen.history, o.releases.HookTimeout)
 	if seen.isOurs = seen.history.Ownership(s.desired.Identity) == record.Ours; seen.isOurs {
 		seen.Resource.Orphan = seen.Resource.Orphan || seen.Resource.Deleting && seen.history.IsOrphaned(s.desired.Identity)
-		if err := o.children.observeHook(ctx, s, seen); err != nil {
+		if err := cmp.Or(o.children.observeHook(ctx, s, seen), o.observeDependents(ctx, s, seen)); err != nil {
 			return nil, err
 		}
 	}
@@ -95,8 +99,12 @@ func (o *observer) observe(ctx context.Context, resolved *subject) (seen *observ
 	}
 	if !seen.Resource.Deleting {
 		o.observeInputs(ctx, s, seen)
+		o.observeDependencies(ctx, s, seen)
 	}
 	o.children.observe(ctx, s, seen)
+	if err := observeOutputs(ctx, o.watch.Outputs, s, seen); err != nil {
+		return nil, err
+	}
 	if seen.isOurs && !seen.Resource.Deleting {
 		o.observeUpkeep(s, seen)
 	}
@@ -158,6 +166,7 @@ func observeHistory(s subject, history record.History, lockTimeout time.Duration
 			found.DeleteFailure = note.DeleteFailure
 		}
 	}
+	found.Deferred = deferredIn(latest)
 	switch {
 	case latest.IsLocked():
 		found.State = plan.Locked
@@ -171,6 +180,16 @@ func observeHistory(s subject, history record.History, lockTimeout time.Duration
 		found.State = plan.InSync
 	}
 	return found
+}
+
+func deferredIn(latest *record.Record) plan.Deferred {
+	switch {
+	case !latest.IsDeployed() || !latest.Note.IsUnfinished():
+		return plan.NoneDeferred
+	case latest.Note.Hook != nil:
+		return plan.Begun
+	}
+	return plan.Due
 }
 
 // loadDeployed brings the revision that serves into the cache. During a deletion the last one
@@ -224,7 +243,7 @@ func (o *observer) observeInputs(ctx context.Context, s subject, seen *observed)
 }
 
 func (o *observer) subscribe(s subject, reads []lookup.Read) {
-	topics := []lookup.Topic{releaseTopic(s.desired.Identity.Release)}
+	topics := slices.Concat([]lookup.Topic{releaseTopic(s.desired.Identity.Release)}, s.cache.values.Trail.Topics, s.cache.dependencies.trail.Topics)
 	if owner := s.desired.Identity; owner.Account != "" {
 		topics = append(topics, accountTopic(owner))
 	}
@@ -287,6 +306,9 @@ func (o *observer) observeUpkeep(s subject, seen *observed) {
 	// A hold of 0.1.0 learns its digests while they are known, and gets the copy that survives helm test.
 	if note := seen.history.LatestNote(); note.Held() && note.Values == "" && note.Inputs == s.desired.Values.WithChart {
 		seen.amend(func(note *record.Note) { note.Chart, note.Values = s.desired.Chart.Digest, s.desired.Values.Digest })
+	}
+	if note, keys := seen.history.LatestNote(), s.desired.Controls.DependencyKeys(); note != nil && !slices.Equal(note.DependsOn, keys) {
+		seen.amend(func(note *record.Note) { note.DependsOn = keys })
 	}
 	seen.Release.NoteOutdated = seen.amended != nil
 }

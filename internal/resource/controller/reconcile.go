@@ -52,7 +52,7 @@ func (r *Reconciler) pass(ctx context.Context, key types.NamespacedName) (wakeAt
 		if stream.Err() != nil {
 			return time.Time{}, mirror.ErrBehind
 		}
-		s := r.subjectOf(resource, stream)
+		s := r.subjectOf(ctx, resource, stream)
 		if err := r.actor.collect(ctx, s); err != nil {
 			return time.Time{}, err
 		}

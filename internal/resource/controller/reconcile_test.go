@@ -245,7 +245,7 @@ func (s *story) start(config *rest.Config) {
 
 	s.reconciler = newReconciler(clients, Options{Namespaces: []string{s.key.Namespace}}, &watches.Watch{
 		GVK: things.GroupVersion().WithKind("Thing"), Chart: source, Selector: labels.Everything(),
-		Finalizer: watches.Always, MaxHistory: 10, HookTimeout: time.Hour, ProgressDeadline: 10 * time.Minute, WatchChildren: true, RenderLimits: sandbox.DefaultLimits,
+		Finalizer: watches.Always, MaxHistory: 10, HookTimeout: time.Hour, ProgressDeadline: 10 * time.Minute, WatchChildren: true, AutoRollback: true, RenderLimits: sandbox.DefaultLimits,
 	}, logr.Discard())
 	turns := queue.New("", 1)
 	s.Cleanup(turns.ShutDown)

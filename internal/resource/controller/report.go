@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"example.com/webapp-operator/internal/base/annotation"
@@ -14,6 +15,7 @@ import (
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/metrics"
+	"example.com/webapp-operator/internal/resource/output"
 	"example.com/webapp-operator/internal/resource/plan"
 )
 
@@ -32,7 +34,8 @@ func (r reporter) report(ctx context.Context, s subject, seen *observed, d plan.
 		Generation: s.resource.Generation, Now: s.now, Paused: seen.Resource.Paused,
 		Problem: withLiveHints(s, d.Reason), ReleaseError: d.ReleaseError, Irreconcilable: d.Irreconcilable,
 		Workload: seen.health.Primary.Status, Available: seen.health.Serving, LastHealthyRevision: s.cache.lastHealthy,
-		Details: detailsOf(s, seen, d), UnknownAnnotations: status.Shorten(strings.Join(annotation.Unknown(s.resource.Annotations), ". ")),
+		OutputFailure: status.Shorten(s.cache.outputs.Failure),
+		Details:       detailsOf(s, seen, d), UnknownAnnotations: status.Shorten(strings.Join(annotation.Unknown(s.resource.Annotations), ". ")),
 	}
 	if route := seen.health.Route; route != nil {
 		facts.Routing = &route.Routing
@@ -57,6 +60,11 @@ func (r reporter) report(ctx context.Context, s subject, seen *observed, d plan.
 		s.cache.manifest = statusManifest{tooLarge: true}
 		return r.report(ctx, s, seen, d)
 	}
+	if apierrors.IsInvalid(err) && facts.Details.Outputs != nil && strings.Contains(err.Error(), "outputs") {
+		// A CRD that gives an output another type must not cost the whole status.
+		s.cache.outputs.Result = output.Result{Failure: "The CRD refuses the outputs: " + err.Error()}
+		return r.report(ctx, s, seen, d)
+	}
 	return err
 }
 
@@ -69,7 +77,9 @@ func describeRelease(s subject, seen *observed, facts *status.Facts) {
 		facts.Uninstalled = wasDeployed != nil
 	case s.cache.deployed != nil && stored != nil:
 		facts.Release = &status.Release{Name: s.desired.Identity.Release.Name, Revision: s.cache.deployed.Number}
-		facts.Release.Manifest, facts.ManifestTooLarge = s.cache.manifest.within(maxResourceBytes - s.cache.written.sizeWithoutStatus)
+		if len(s.desired.Values.Sources.Secrets) == 0 {
+			facts.Release.Manifest, facts.ManifestTooLarge = s.cache.manifest.within(maxResourceBytes - s.cache.written.sizeWithoutStatus)
+		}
 		facts.Upgraded = stored.Revision > 1 && (stored.Note == nil || stored.Note.Action != record.Install)
 	case seen.Resource.Deleting, seen.Release.State == plan.Foreign && seen.Resource.HasFinalizer:
 		// What status says may be the last trace of the release, by which it is uninstalled or recognised.
@@ -80,7 +90,7 @@ func describeRelease(s subject, seen *observed, facts *status.Facts) {
 // detailsOf returns what status says of the image, the processes, the history and the last request to look afresh.
 func detailsOf(s subject, seen *observed, d plan.Decision) status.Details {
 	last := s.cache.written.Details
-	details := status.Details{Workers: seen.health.Workers, Schedules: seen.schedules, LastSyncAt: last.LastSyncAt}
+	details := status.Details{Workers: seen.health.Workers, Schedules: seen.schedules, LastSyncAt: last.LastSyncAt, Outputs: s.cache.outputs.Values}
 	if primary := seen.health.Primary; primary.Serving && primary.RolledOut && seen.history.IsClean() {
 		details.Image = s.cache.image
 	} else if primary.Serving {

@@ -54,13 +54,14 @@ func recallWork(releases *release.Client, watch *watches.Watch, s subject, isOur
 		if !isOurs {
 			req.History = nil
 		}
-		return releases.Recall(ctx, req, revisions, func(ctx context.Context, values map[string]any) error {
-			resource, err := s.resource.Unstructured()
-			if err != nil {
-				return err
-			}
-			present, _ := resource.Object["spec"].(map[string]any)
-			return answer(ctx, s, annotation.RollbackTo, operation{Op: "add", Path: "/spec", Value: watch.Spec(values, present)})
+		resource, err := s.resource.Unstructured()
+		if err != nil {
+			return release.Result{Err: err}
+		}
+		present, _ := watches.SpecOf(resource) // One that is no table has nothing to keep.
+		specOf := func(values map[string]any) map[string]any { return watch.Spec(values, present) }
+		return releases.Recall(ctx, req, revisions, present, specOf, func(ctx context.Context, spec map[string]any) error {
+			return answer(ctx, s, annotation.RollbackTo, operation{Op: "add", Path: "/spec", Value: spec})
 		})
 	}
 }

@@ -18,6 +18,8 @@ func (o *childObserver) observeRollout(s subject, seen *observed, isHealthy bool
 	rollout := &seen.Children.Rollout
 	*rollout = plan.Rollout{Revision: s.cache.deployed.Number, Deadline: s.desired.Controls.ProgressDeadline, GaveUp: seen.health.GaveUp}
 	deployed := seen.history.Deployed()
+	// A version has not shown that it works until its deferred hooks and tests have passed.
+	isHealthy = isHealthy && (deployed == nil || deployed.Note == nil || len(deployed.Note.Deferred) == 0)
 	if deployed != nil && seen.Children.Stopped == "" {
 		if shown := s.cache.written.Deploy(deployed.Deploy().Revision); shown.ReadyTime != nil {
 			rollout.Ready, rollout.Distrusted = shown.ReadyTime.Time, shown.Outcome == status.OutcomeFailed && rollout.Deadline != 0
@@ -25,7 +27,7 @@ func (o *childObserver) observeRollout(s subject, seen *observed, isHealthy bool
 			rollout.Ready = s.now.Truncate(time.Second)
 		}
 	}
-	if deployed != nil && deployed.Note != nil && rollout.Deadline != 0 {
+	if deployed != nil && deployed.Note != nil && rollout.Deadline != 0 && o.autoRollback {
 		rollout.Fallback = fallbackOf(seen.history, s.cache.lastHealthy)
 	}
 	crashes := o.updateTrust(s, seen, isHealthy)

@@ -16,6 +16,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"example.com/webapp-operator/internal/base/digest"
 	"example.com/webapp-operator/internal/base/status"
@@ -30,7 +31,7 @@ func statusJSON(resource *mirror.Object) []byte {
 
 // parseStatus reads a stored status, as far as it has our shape.
 func parseStatus(stored []byte) (parsed status.Status) {
-	_ = json.Unmarshal(stored, &parsed)
+	_ = utiljson.Unmarshal(stored, &parsed) // This decoder keeps the integers among the outputs whole.
 	return parsed
 }
 

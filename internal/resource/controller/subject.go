@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -32,7 +33,7 @@ type subject struct {
 }
 
 // subjectOf resolves a resource. Its cache starts afresh for a new resource of the same name.
-func (r *Reconciler) subjectOf(resource *mirror.Object, stream resourceStream) subject {
+func (r *Reconciler) subjectOf(ctx context.Context, resource *mirror.Object, stream resourceStream) subject {
 	s := subject{resource: resource, stream: stream, now: r.Clock.Now()}
 	key := keyOf(resource)
 	if s.cache = r.cacheOf(key); s.cache == nil || s.cache.uid != resource.UID {
@@ -44,8 +45,8 @@ func (r *Reconciler) subjectOf(resource *mirror.Object, stream resourceStream) s
 	s.cache.readStatus(resource, s.now)
 
 	var err error
-	if s.desired, err = r.resolver.Resolve(resource, &s.cache.values); err != nil {
-		s.refusal = status.Failing(status.InvalidAnnotation, "%s", err)
+	if s.desired, err = r.resolver.Resolve(ctx, resource, &s.cache.values, s.now); err != nil {
+		s.refusal = status.ProblemOf(err)
 	} else if r.watch.ServiceAccount != "" && resource.Namespace == "" {
 		s.refusal = status.Failing(status.Forbidden, "serviceAccountName in watches.yaml needs a kind with namespaces, and %s has none", r.watch.GVK.Kind)
 	} else if r.isProtected(resource.Namespace) {

@@ -3,12 +3,14 @@ package controller
 import (
 	"cmp"
 	"maps"
+	"strings"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/lookup"
@@ -81,6 +83,24 @@ func (t *triggers) autoscalerChanged(_ schema.GroupResource, old, next *mirror.O
 func (t *triggers) recordChanged(_ schema.GroupResource, old, next *mirror.Object) {
 	secret := cmp.Or(next, old)
 	t.announce(releaseTopic(types.NamespacedName{Namespace: secret.Namespace, Name: secret.Labels[record.NameLabel]}))
+	for _, obj := range []*mirror.Object{old, next} {
+		if obj != nil {
+			t.wakeDependencies(obj)
+		}
+	}
+}
+
+// wakeDependencies wakes the resources of this watch that a release record depends on.
+func (t *triggers) wakeDependencies(secret *mirror.Object) {
+	for _, key := range record.DependenciesOf(secret) {
+		if name, isOfKind := strings.CutPrefix(key, annotation.Target{Kind: t.gvk.Kind}.Key()); isOfKind {
+			dependency := types.NamespacedName{Namespace: secret.Namespace, Name: name}
+			if t.apis.Snapshot().IsClusterScoped(t.gvk) {
+				dependency.Namespace = ""
+			}
+			t.wake(dependency)
+		}
+	}
 }
 
 func (t *triggers) lookupChanged(resource schema.GroupResource, old, next *mirror.Object) {

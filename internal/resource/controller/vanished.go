@@ -13,7 +13,6 @@ import (
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/release/record"
-	"example.com/webapp-operator/internal/resource/desired"
 )
 
 // mayHaveSkippedFinalizer reports whether a resource that has left the mirror may need a sweep.
@@ -61,7 +60,7 @@ func (r *Reconciler) settleVanished(ctx context.Context, key types.NamespacedNam
 // afterlifeOf returns what is still to be done for a resource that is gone, or nil.
 func (r *Reconciler) afterlifeOf(last *mirror.Object) func(context.Context) release.Result {
 	releases := r.actor.releases
-	resolved, _ := r.resolver.Resolve(last, &desired.Memo{}) // Only its identity matters.
+	resolved, _ := r.resolver.WithoutValues(last) // Only its identity matters.
 	if mayHaveSkippedFinalizer(last) {
 		return func(ctx context.Context) release.Result {
 			return releases.Uninstall(ctx, release.Request{Desired: resolved}, release.Deletion{Inventory: inventoryOf(last)})

@@ -27,6 +27,9 @@ const (
 	Unlock Step = "unlock"
 	// Deploy installs or upgrades, or finds by rendering that the latest revision can stand.
 	Deploy Step = "deploy"
+	// Finish runs the hooks that were deferred until the children are healthy, and Conclude only sees the one that is running to its end.
+	Finish   Step = "finish"
+	Conclude Step = "conclude"
 	// Rollback returns to the revision Decision.Target.
 	Rollback Step = "rollback"
 	// Scale gives the deployed revision the resource's scale.
@@ -85,6 +88,7 @@ func Decide(o Observation, now time.Time) Decision {
 		d, allowed = decideDeletion(o, timer)
 	} else {
 		d = decideRelease(o, timer)
+		addDeferredHooks(o, &d)
 		addRequests(o, &d)
 		allowed = restrict(o, &d)
 	}
@@ -158,6 +162,7 @@ func decideRelease(o Observation, timer *Timer) Decision {
 			d.fail(o, o.failureOf(Scale), status.Waiting(status.Progressing, "The release is being scaled"))
 		}
 	}
+	d.await(release.Awaited)
 	// A failure that is about to be undone is told once, when that is over.
 	if release.Undo != 0 && release.State != Locked && o.Running.Step != Rest && o.failureOf(Rollback) == nil {
 		d.Reason, d.ReleaseError = rollingBack, ""
@@ -166,6 +171,14 @@ func decideRelease(o Observation, timer *Timer) Decision {
 		d.fail(o, status.Failing(status.ReleaseFailed, "The rollback failed: %s. Its cause: %s", undoing.Message, cmp.Or(d.Reason, undoing).Message), nil)
 	}
 	return d
+}
+
+// await holds a deploy back for what it needs, which may be nil. Every other step goes on.
+func (d *Decision) await(awaited *status.Problem) {
+	if awaited != nil && slices.Contains(d.Wanted, Deploy) {
+		d.Wanted = slices.DeleteFunc(d.Wanted, func(step Step) bool { return step == Deploy })
+		d.Reason, d.ReleaseError = awaited, ""
+	}
 }
 
 // restrict returns the steps that may be taken while another runs, or the resource is paused or refused.
@@ -180,7 +193,7 @@ func restrict(o Observation, d *Decision) []Step {
 		}
 	}
 
-	isUnfinished := (o.Release.State != InSync || o.Release.ScaleOutdated) && d.Reason != nil && d.Reason.Reason == status.Progressing
+	isUnfinished := (o.Release.State != InSync || o.Release.ScaleOutdated || slices.Contains(d.Wanted, Finish)) && d.Reason != nil && d.Reason.Reason == status.Progressing
 	if o.Resource.Refusal != nil {
 		d.Reason, d.ReleaseError = o.Resource.Refusal, ""
 	} else if o.Resource.Paused && isUnfinished {
@@ -228,7 +241,7 @@ func (d *Decision) fail(o Observation, failure, otherwise *status.Problem) {
 func (o Observation) failureOf(step Step) *status.Problem { return o.Retries[step].told() }
 
 func hookGivesWay(release Release) bool {
-	return release.Hook.State == HookStuck && release.Change == InputsChanged
+	return release.Hook.State == HookStuck && release.Change == InputsChanged && release.Awaited == nil
 }
 
 func (l Lock) problem() *status.Problem {

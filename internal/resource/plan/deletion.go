@@ -37,6 +37,8 @@ func decideDeletion(o Observation, timer *Timer) (d Decision, allowed []Step) {
 		d.Wanted = []Step{Orphan}
 	case release.DeleteFailure != nil:
 		failure = release.DeleteFailure
+	case o.Resource.Dependent != "":
+		d.Reason = status.Waiting(status.Uninstalling, "%s depends on this resource, so if it is being deleted too, it goes first", o.Resource.Dependent)
 	default:
 		d.Wanted = []Step{Uninstall}
 	}

@@ -39,6 +39,9 @@ type Resource struct {
 	// Restart and Recall are whether it asks for new pods, and for an earlier spec.
 	Restart, Recall bool
 
+	// Dependent names a resource that depends on this one, and is to be deleted first.
+	Dependent string
+
 	// HasFinalizer is whether it has ours, and FinalizerOutdated whether that or the inventory should change.
 	HasFinalizer, FinalizerOutdated bool
 	// UnreadySince is when Ready last became false. It is zero while that is true.
@@ -64,7 +67,7 @@ const (
 	OutOfDate State = "OutOfDate"
 	// Failed has tried the present inputs, and will again.
 	Failed State = "Failed"
-	// Held has tried the present inputs, and trying again could do harm: a hook failed, or the version was rolled back.
+	// Held has tried the present inputs, and trying again could do harm: a hook or a test failed, or the version was rolled back.
 	Held State = "Held"
 	// InSync has the present inputs deployed.
 	InSync State = "InSync"
@@ -92,6 +95,8 @@ type Release struct {
 	Installed bool
 	// Problem is why the latest attempt failed, if that still says something of the present inputs. For a Foreign release, it names the owner.
 	Problem *status.Problem
+	// Awaited is a dependency or a value without which no deploy starts.
+	Awaited *status.Problem
 	// Undo is a revision that a failed attempt is still to be rolled back to.
 	Undo int
 	// DeleteFailure is why a delete hook failed, unless it has since been asked for again or switched off.
@@ -102,6 +107,9 @@ type Release struct {
 	// Churn counts the upgrades that only ClusterChanged called for.
 	Churn Streak
 
+	// Deferred is what the latest revision, which is deployed, has yet to do about the hooks that wait for its health.
+	Deferred Deferred
+
 	// ScaleOutdated is whether the deployed revision has another scale than the resource.
 	ScaleOutdated bool
 	// Referenced is whether something that is to outlive the resource still has an owner reference to it.
@@ -109,6 +117,18 @@ type Release struct {
 	// NoteOutdated and HistoryOutdated are whether the note has something to learn, and the history records to prune or to mark.
 	NoteOutdated, HistoryOutdated bool
 }
+
+// Deferred is how far a revision is with its deferred hooks.
+type Deferred int
+
+// The stages of deferred hooks.
+const (
+	NoneDeferred Deferred = iota
+	// Due has hooks to start once the children are healthy.
+	Due
+	// Begun has started a Job or a Pod, and has not noted its end.
+	Begun
+)
 
 // Lock is that of someone who is running the helm CLI. It is zero if there is none.
 type Lock struct {
@@ -118,7 +138,7 @@ type Lock struct {
 	Status   string
 }
 
-// Hook is the Job or Pod that a locked release waits for.
+// Hook is the Job or Pod that the release waits for.
 type Hook struct {
 	State   HookState
 	Problem *status.Problem

@@ -14,7 +14,7 @@ func addRequests(o Observation, d *Decision) {
 		d.Wanted = slices.Concat(requests, d.Wanted)
 	}
 	isDue := func(step Step) bool { return o.failureOf(step) == nil }
-	isBehind := o.Release.Change != NoChange && isDue(Deploy) || o.Release.ScaleOutdated && isDue(Scale) || slices.ContainsFunc(requests, isDue)
+	isBehind := o.Release.Change != NoChange && o.Release.Awaited == nil && isDue(Deploy) || o.Release.ScaleOutdated && isDue(Scale) || slices.ContainsFunc(requests, isDue)
 	d.Current = !isBehind || o.Resource.Paused || o.Resource.Refusal != nil
 	for _, step := range requests {
 		if failure := o.failureOf(step); failure != nil {

@@ -8,3 +8,6 @@ metadata:
 data:
   name: {{ .Values.name | toJson }}
   foo: {{ .Values.foo | toJson }}
+  {{- with .Values.host }}
+  host: {{ toJson . }}
+  {{- end }}

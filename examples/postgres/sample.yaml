@@ -1,0 +1,7 @@
+apiVersion: postgres-operator.example.com/v1
+kind: PostgresCluster
+metadata:
+  name: production-db
+spec:
+  replicas: 3
+  version: "16"

@@ -1,0 +1,2 @@
+scaling:
+  min: 1
