@@ -17,11 +17,8 @@ spec:
     - jsonPath: .status.phase
       name: Phase
       type: string
-    - jsonPath: .status.readyReplicas
-      name: Ready-Replicas
-      type: integer
     - jsonPath: .status.outputs.instances
-      name: Instances
+      name: Ready-Replicas
       type: integer
     - jsonPath: .status.outputs.primary
       name: Primary

@@ -36,5 +36,5 @@
     instances:
       expression: children.filter(c, c.kind == 'Cluster')[0].status.?readyInstances.orValue(0)
       type: integer
-      column: Instances
+      column: Ready-Replicas
       description: How many instances are ready.

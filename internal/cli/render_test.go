@@ -50,7 +50,9 @@ func enterProject(t *testing.T) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for name, content := range map[string]string{
-		"notes.yaml":       "- {group: example.com, version: v1, kind: Note, chart: note}",
+		"notes.yaml": "- {group: example.com, version: v1, kind: Note, chart: note}",
+		"evolved.yaml": `- {group: example.com, version: v2, kind: Note, chart: note, valuesFrom: true, defaults: {ink: "resource.metadata.?labels.ink.orValue(null)"},
+			outputs: {length: {expression: size(resource.spec.text), type: integer, column: Length}}, olderVersions: [{version: v1, fields: [{from: words, to: text}]}]}`,
 		"note/Chart.yaml":  "{apiVersion: v2, name: note, version: 1.0.0}",
 		"note/values.yaml": "size: 1",
 		"note/values.schema.json": `{"required": ["text", "size"], "additionalProperties": false, "properties": {

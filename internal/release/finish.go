@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
+	"example.com/webapp-operator/internal/base/digest"
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/release/apply"
 	"example.com/webapp-operator/internal/release/hook"
@@ -85,21 +87,25 @@ func (a *action) noteDeferredFailure(note *record.Note, failure *status.Problem)
 	return failure
 }
 
-// deferredHooks returns the events whose hooks are to run once the target's objects are healthy.
-func (s *sequence) deferredHooks() (events []record.Event) {
+// deferHooks notes the events whose hooks are to run once the target's objects are healthy.
+func (s *sequence) deferHooks() {
 	if s.controls.DisableHooks {
-		return nil
+		return
 	}
-	// A first version that never became healthy leaves its post-install hooks to the one that does.
-	if s.note.Action != record.Install && s.History.OwesPostInstall() {
-		events = append(events, record.Install.After())
+	var events []record.Event
+	// A first version that never got so far leaves the rest of its post-install hooks to the one that does.
+	if done, isOwed := s.History.OwedPostInstall(); isOwed {
+		events, s.note.DoneHooks = []record.Event{record.Install.After()}, slices.Concat(s.note.DoneHooks, done)
 	}
 	if s.client.Wait {
 		events = append(events, s.note.Action.After())
 	}
-	events = slices.DeleteFunc(events, func(event record.Event) bool { return len(s.target.HooksFor(event)) == 0 })
+	s.note.Deferred = slices.DeleteFunc(events, func(event record.Event) bool { return len(s.target.HooksFor(event)) == 0 })
 	if s.client.Test && s.note.Action != record.Rollback && s.target.body.HasTests() {
-		events = append(events, record.Test)
+		s.note.Deferred = append(s.note.Deferred, record.Test)
 	}
-	return events
+	// Hooks are known by their attempt, and a rollback may just have ended that.
+	if len(s.note.Deferred) > 0 && s.note.Attempt == "" {
+		s.note.Attempt = digest.Of(s.Values.Salt, string(record.Rollback), strconv.Itoa(s.target.Number))
+	}
 }

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"example.com/webapp-operator/internal/base/annotation"
-	"example.com/webapp-operator/internal/base/digest"
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/cluster/manifest"
@@ -147,13 +145,12 @@ func expiringJobs(objects []manifest.Object, last *record.Note, seen []string) (
 // recordSuccess marks the revision as deployed, and only then supersedes the one before. In Helm's order, a crash would leave none deployed.
 func (s *sequence) recordSuccess(ctx context.Context) error {
 	s.target.body.SetStatus(record.Deployed, cmp.Or(s.controls.Description, s.complete))
-	s.note.Finished, s.note.Undo, s.note.Deferred = s.client.Clock.Now().UTC(), 0, s.deferredHooks()
+	s.note.Finished, s.note.Undo = s.client.Clock.Now().UTC(), 0
 	if s.note.Action == record.Rollback && s.target.HasHooksFor(record.Rollback) {
 		// These hooks have undone what those of the attempt did, so a retry starts from the beginning.
-		if s.note.Attempt, s.note.DoneHooks = "", nil; len(s.note.Deferred) > 0 {
-			s.note.Attempt = digest.Of(s.Values.Salt, string(record.Rollback), strconv.Itoa(s.target.Number))
-		}
+		s.note.Attempt, s.note.DoneHooks = "", nil
 	}
+	s.deferHooks()
 	if err := s.save(ctx); err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ type Config struct {
 	User *rest.Config
 	// Stock runs the SDK's binary in place of ours.
 	Stock bool
-	// Program names another program of ./bin to run in place of ours, such as an earlier release.
+	// Program is another program to run in place of ours, such as an earlier release: a name in ./bin, or an absolute path.
 	Program string
 }
 
@@ -134,6 +134,9 @@ func (s *Space) OperatorOutput(program string, args ...string) string {
 // operatorPath returns the path of a program of ./bin or, given no name, of the test binary, which is the present operator.
 func (s *Space) operatorPath(program string) string {
 	s.T.Helper()
+	if filepath.IsAbs(program) {
+		return program
+	}
 	path, err := os.Executable()
 	if program != "" {
 		path, err = cluster.Program(program)

@@ -35,8 +35,19 @@ func (o *output) String() string {
 // StartPlugin starts the plugin in the namespace, as the user of a kubeconfig.
 func (s *Space) StartPlugin(kubeconfig, stdin string, args ...string) *Plugin {
 	s.T.Helper()
-	p := &Plugin{space: s, cmd: exec.CommandContext(s.T.Context(), s.operatorPath(""), slices.Insert(args, 1, "--namespace", s.Namespace)...)}
-	p.cmd.Args[0] = "kubectl-webapp"
+	return s.startAs("kubectl-webapp", kubeconfig, stdin, slices.Insert(args, 1, "--namespace", s.Namespace))
+}
+
+// StartCommand starts a command of helm-operator's, as the administrator.
+func (s *Space) StartCommand(args ...string) *Plugin {
+	s.T.Helper()
+	return s.startAs("helm-operator", s.Kubeconfig, "", args)
+}
+
+func (s *Space) startAs(name, kubeconfig, stdin string, args []string) *Plugin {
+	s.T.Helper()
+	p := &Plugin{space: s, cmd: exec.CommandContext(s.T.Context(), s.operatorPath(""), args...)}
+	p.cmd.Args[0] = name
 	// The race detector would otherwise sleep for a second at the exit.
 	p.cmd.Env = []string{asOperator + "=1", "HOME=" + s.Path("home"), "KUBECONFIG=" + kubeconfig, "GORACE=atexit_sleep_ms=0"}
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = strings.NewReader(stdin), &p.stdout, &p.stderr

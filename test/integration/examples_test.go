@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"path/filepath"
@@ -46,7 +47,7 @@ func TestWebsiteExample(t *testing.T) {
 	w.expectRefused(strings.Replace(sample, "replicas: 2", "replicas: 11", 1), "spec.replicas")
 }
 
-// serveWebhook starts an operator with the example's webhook, narrowed to this namespace and made to fail closed.
+// serveWebhook starts an operator with the example's webhooks, narrowed to this namespace and made to fail closed.
 func (w *world) serveWebhook(config harness.Config, group, resource string) {
 	w.T.Helper()
 	certificate, key, err := cert.GenerateSelfSignedCertKey("localhost", []net.IP{net.IPv4(127, 0, 0, 1)}, nil)
@@ -66,6 +67,13 @@ func (w *world) serveWebhook(config harness.Config, group, resource string) {
 	hook.Rules[0].APIGroups, hook.Rules[0].Resources = []string{group}, []string{resource}
 	hook.Rules[0].Operations = []admissionv1.OperationType{admissionv1.OperationAll}
 	w.Must(w.Client.Create(w.T.Context(), &configuration))
+
+	var defaults admissionv1.MutatingWebhookConfiguration
+	w.Must(yaml.UnmarshalStrict([]byte(w.ReadFile("examples/app/defaults-webhook.yaml")), &defaults))
+	defaults.Name, defaults.Webhooks[0].NamespaceSelector = w.Namespace, hook.NamespaceSelector
+	client := &defaults.Webhooks[0].ClientConfig
+	*client = admissionv1.WebhookClientConfig{URL: new("https://" + address + *client.Service.Path), CABundle: certificate}
+	w.Must(w.Client.Create(w.T.Context(), &defaults))
 }
 
 func (w world) awaitRefusal(manifest, fragment string) {
@@ -85,8 +93,13 @@ func TestAppExample(t *testing.T) {
 	w.expectRefused(strings.Replace(sample, "name: The shop", "foo: bar", 1), "spec.name: Required")
 	w.expectNone("writes for what was refused", w.operator.TakeWrites())
 
+	w.Eventually(func() error {
+		host, err := w.Try(sample, "kubectl", "apply", "--dry-run=server", "-f", "-", "-o", "jsonpath={.spec.host}")
+		return cmp.Or(err, harness.Expect("the computed default", host, "shop.example.com"))
+	})
 	w.Apply(sample)
 	w.AwaitReason(app, status.Healthy)
+	w.expectField(configMap("shop"), "data.host", "shop.example.com")
 	w.expectField(app, "spec.foo", "test")
 	w.expectContains("kubectl get demo", w.Run("kubectl", "get", "demo"), "Running")
 	w.expectRefused(sample+"  foo: The shop\n", "foo must differ from name")

@@ -2,6 +2,7 @@ package crd
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -72,6 +73,8 @@ func printerColumns(outputs []watches.Output) []apiextensionsv1.CustomResourceCo
 	}
 	for _, output := range outputs {
 		if output.Column != "" {
+			// A chart whose pods another operator makes has no primary workload, and can put its own count in that place.
+			columns = slices.DeleteFunc(columns, func(c apiextensionsv1.CustomResourceColumnDefinition) bool { return c.Name == output.Column })
 			columns = append(columns, apiextensionsv1.CustomResourceColumnDefinition{
 				Name: output.Column, Type: string(cmp.Or(output.Type, expression.String)), JSONPath: ".status.outputs." + output.Name,
 			})

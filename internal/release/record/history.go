@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -224,10 +225,13 @@ func (h History) SinceInstall() History {
 	return h[slices.Index(h, h.last(func(r *Record) bool { return r.Status == Uninstalled }))+1:]
 }
 
-// OwesPostInstall reports whether the deployed revision has deferred the release's post-install hooks, and they have not all succeeded.
-func (h History) OwesPostInstall() bool {
-	deployed := h.Deployed()
-	return deployed != nil && deployed.Note != nil && slices.Contains(deployed.Note.Deferred, Install.After())
+// OwedPostInstall reports whether the deployed revision has deferred the release's post-install hooks, and returns those of them that have succeeded.
+func (h History) OwedPostInstall() (done []string, isOwed bool) {
+	deployed, event := h.Deployed(), Install.After()
+	if deployed == nil || deployed.Note == nil || !slices.Contains(deployed.Note.Deferred, event) {
+		return nil, false
+	}
+	return slices.DeleteFunc(slices.Clone(deployed.Note.DoneHooks), func(key string) bool { return !strings.HasPrefix(key, string(event)+"/") }), true
 }
 
 // surplus returns the records beyond limit, less those that are still needed. First

@@ -17,6 +17,7 @@ var (
 	refused     = status.Failing(status.ReleaseFailed, "refused")
 	errNoAnswer = status.Waiting(status.ReleaseFailed, "500")
 	errBadHook  = status.Failing(status.HookFailed, "exit code 1")
+	unready     = status.Waiting(status.DependencyNotReady, "db")
 	conflict    = status.Failing(status.NameConflict, "theirs")
 	crashing    = status.Failing(status.CrashLooping, "Container app keeps stopping. See: kubectl logs -n a app-1 -c app --previous")
 
@@ -74,11 +75,27 @@ func TestDecide(t *testing.T) {
 		"but not for long": {
 			o{Release: Release{State: OutOfDate}, Retries: map[Step]Retry{Deploy: {Problem: errNoAnswer, Failures: quietFailures + 1}}}, outcome{Step: Deploy, Reason: status.ReleaseFailed},
 		},
-		"a failure is retried":              {o{Release: Release{State: Failed, Problem: refused}}, outcome{Step: Deploy, Reason: status.ReleaseFailed}},
-		"a held one is not":                 {o{Release: Release{State: Held, Problem: errBadHook}}, outcome{Reason: status.HookFailed}},
-		"but its serving version is tended": {o{Release: Release{State: Held, Problem: errBadHook}, Children: drifted}, outcome{Step: Repair, Reason: status.HookFailed}},
-		"half an upgrade is undone first":   {o{Release: Release{State: Failed, Problem: refused, Undo: 3}}, outcome{Step: Rollback, Reason: status.ReleaseFailed, Target: 3}},
-		"and told only afterwards":          {o{Release: Release{State: Failed, Problem: refused, Undo: 3}, Running: Running{Step: Deploy}}, outcome{Reason: status.Progressing, Target: 3}},
+		"a failure is retried":                              {o{Release: Release{State: Failed, Problem: refused}}, outcome{Step: Deploy, Reason: status.ReleaseFailed}},
+		"a held one is not":                                 {o{Release: Release{State: Held, Problem: errBadHook}}, outcome{Reason: status.HookFailed}},
+		"but its serving version is tended":                 {o{Release: Release{State: Held, Problem: errBadHook}, Children: drifted}, outcome{Step: Repair, Reason: status.HookFailed}},
+		"a deploy waits for a dependency":                   {o{Release: Release{State: Absent, Awaited: unready}}, outcome{Reason: status.DependencyNotReady}},
+		"so does a retry":                                   {o{Release: Release{State: Failed, Problem: refused, Awaited: unready}}, outcome{Reason: status.DependencyNotReady}},
+		"scaling does not":                                  {o{Release: Release{State: OutOfDate, Awaited: unready, ScaleOutdated: true}}, outcome{Step: Scale, Reason: status.DependencyNotReady}},
+		"nor repair":                                        {o{Release: Release{State: OutOfDate, Awaited: unready}, Children: drifted}, outcome{Step: Repair, Reason: status.DependencyNotReady}},
+		"nor a rollback":                                    {o{Release: Release{State: OutOfDate, Awaited: unready, Undo: 3}}, outcome{Step: Rollback, Reason: status.DependencyNotReady, Target: 3}},
+		"a dependent is deleted first":                      {o{Resource: Resource{Deleting: true, HasFinalizer: true, Dependent: "App/a"}, Release: Release{State: InSync}}, outcome{Reason: status.Uninstalling}},
+		"but an orphan need not wait":                       {o{Resource: Resource{Deleting: true, HasFinalizer: true, Orphan: true, Dependent: "App/a"}, Release: Release{State: InSync}}, outcome{Step: Orphan, Reason: status.Uninstalling}},
+		"deferred hooks run once all is healthy":            {o{Release: Release{State: InSync, Deferred: Due}}, outcome{Step: Finish, Reason: status.Progressing}},
+		"and not before":                                    {o{Release: Release{State: InSync, Deferred: Due}, Children: Children{Problem: crashing}}, outcome{Reason: status.CrashLooping}},
+		"nor while it is stopped":                           {o{Release: Release{State: InSync, Deferred: Due}, Children: Children{Stopped: "Deployment a"}}, outcome{Reason: status.Stopped}},
+		"nor in a pause":                                    {o{Resource: Resource{Paused: true}, Release: Release{State: InSync, Deferred: Due}}, outcome{Reason: status.Paused}},
+		"new inputs come before those that have not begun":  {o{Release: Release{State: OutOfDate, Change: InputsChanged, Deferred: Due}}, outcome{Step: Deploy, Reason: status.Progressing}},
+		"and after one that has":                            {o{Release: Release{State: OutOfDate, Change: InputsChanged, Deferred: Begun, Hook: working}}, outcome{Step: Conclude, Reason: status.HookRunning}},
+		"one that has begun is resumed whatever the health": {o{Release: Release{State: InSync, Deferred: Begun, Hook: working}, Children: Children{Problem: crashing}}, outcome{Step: Finish, Reason: status.HookRunning}},
+		"scaling overtakes it":                              {o{Release: Release{State: InSync, Deferred: Begun, Hook: working, ScaleOutdated: true}, Running: Running{Step: Finish}}, outcome{Step: Cancel, Reason: status.HookRunning}},
+		"one that is refused is told":                       {o{Release: Release{State: InSync, Deferred: Due}, Retries: failed(Finish, refused)}, outcome{Reason: status.ReleaseFailed, WakeIn: 2 * time.Second}},
+		"half an upgrade is undone first":                   {o{Release: Release{State: Failed, Problem: refused, Undo: 3}}, outcome{Step: Rollback, Reason: status.ReleaseFailed, Target: 3}},
+		"and told only afterwards":                          {o{Release: Release{State: Failed, Problem: refused, Undo: 3}, Running: Running{Step: Deploy}}, outcome{Reason: status.Progressing, Target: 3}},
 		"a failed rollback leaves the way forward": {
 			o{Release: Release{State: Failed, Problem: refused, Undo: 3}, Retries: failed(Rollback, refused)}, outcome{Deploy, status.ReleaseFailed, 3, 2 * time.Second},
 		},

@@ -26,6 +26,8 @@ spec:
   {{- end }}
   {{- with .Values.backup }}
   backup:
+    # A base backup of a standby that has just followed a failover cannot be restored.
+    target: primary
     {{- with .retention }}
     retentionPolicy: {{ toJson . }}
     {{- end }}
