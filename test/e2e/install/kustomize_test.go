@@ -3,6 +3,7 @@
 package install
 
 import (
+	"context"
 	"encoding/base64"
 	"fmt"
 	"os"
@@ -11,10 +12,12 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/yaml"
 
@@ -64,6 +67,21 @@ func TestComponents(t *testing.T) {
 	bed.Kubectl(t, "delete", "pod", "-n", home, leader)
 	bed.Kubectl(t, "scale", "webapp", "-n", apps, "hello", "--replicas=2")
 	bed.AwaitRunning(t, apps, "hello")
+}
+
+func TestSelfSignedWebhook(t *testing.T) {
+	home, overlay := bed.Namespace(t, nil), t.TempDir()
+	config, err := filepath.Rel(overlay, inCheckout("config"))
+	testbed.Must(t, err)
+	kustomization := fmt.Sprintf("{namespace: %s, resources: [%s/namespaced], components: [%[2]s/components/self-signed-webhook]}", home, config)
+	testbed.Must(t, os.WriteFile(filepath.Join(overlay, "kustomization.yaml"), []byte(kustomization), 0o600))
+	bed.Kubectl(t, "apply", "-k", "config/crd")
+	// The kubelet refreshes a pod's Secrets about once a minute, or when the pod changes.
+	go wait.UntilWithContext(t.Context(), func(context.Context) {
+		_, _ = bed.Run("", "kubectl", "annotate", "pods", "--all", "-n", home, "--overwrite", "refresh="+time.Now().String()) // There may be none yet.
+	}, 3*time.Second)
+	deploy(t, home, build(t, overlay))
+	awaitWebhook(t, home)
 }
 
 func build(t *testing.T, overlay string) (manifests []string) {

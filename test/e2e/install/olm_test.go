@@ -55,6 +55,7 @@ func TestOLM(t *testing.T) {
 		withAlias := testAddedField(t, catalog, present, home, apps)
 		testStricterSchema(t, catalog, withAlias, home, apps)
 	})
+	t.Run("a second version", func(t *testing.T) { testConversion(t, catalog) })
 }
 
 // loadEarlierReleases returns the bundles of releases/ that precede the present one, oldest first.
