@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"example.com/webapp-operator/internal/base/valuepath"
 )
 
 // Limits on a resource's values. A release must fit a Secret of 1 MiB.
@@ -16,7 +18,7 @@ const (
 
 // EncodeValues returns values as canonical JSON, or says which limit they exceed.
 func EncodeValues(values map[string]any) ([]byte, error) {
-	if deeperThan(values, MaxValuesDepth) {
+	if valuepath.IsDeeperThan(values, MaxValuesDepth) {
 		return nil, fmt.Errorf("values are nested more than %d levels deep", MaxValuesDepth)
 	}
 	encoded, err := json.Marshal(values)
@@ -33,24 +35,6 @@ func EncodeValues(values map[string]any) ([]byte, error) {
 func DecodeValues(encoded []byte) (values map[string]any, err error) {
 	err = utiljson.Unmarshal(encoded, &values)
 	return values, err
-}
-
-func deeperThan(value any, limit int) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, item := range value {
-			if limit == 0 || deeperThan(item, limit-1) {
-				return true
-			}
-		}
-	case []any:
-		for _, item := range value {
-			if limit == 0 || deeperThan(item, limit-1) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // CopyValues returns a deep copy of values that came from JSON or YAML.

@@ -152,7 +152,7 @@ func (r *renderer) admit(cmd *cobra.Command, watch *watches.Watch, obj input.Obj
 	if validator != nil && len(watch.Defaults) > 0 {
 		validator.Default(obj.Unstructured)
 	}
-	warnings, err := watch.ApplyDefaults(ctx, obj.Unstructured, crd.Schemas(r.validatorOf).Pruner)
+	warnings, err := watch.ApplyDefaults(ctx, obj.Unstructured, crd.Schemas(r.validatorOf).ForConversion)
 	errs := causes(err)
 	_, err = annotation.Parse(obj.GetAnnotations(), annotation.Controls{})
 	errs = append(errs, causes(err)...)

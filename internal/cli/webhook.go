@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/open-policy-agent/cert-controller/pkg/rotator"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -14,6 +16,7 @@ import (
 
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/child"
+	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/kinds/admission"
 	"example.com/webapp-operator/internal/resource/controller"
@@ -41,7 +44,24 @@ func (f *runFlags) serveWebhooks(mgr manager.Manager, cluster controller.Cluster
 	if err != nil {
 		return err
 	}
+	// The keeper would wait for ever for such a CRD to get a conversion, and no webhook would be served.
+	keeper.Webhooks = slices.DeleteFunc(keeper.Webhooks, func(target rotator.WebhookInfo) bool {
+		isIdle := target.Type == rotator.CRDConversion && !converts(file, cluster.APIs.Snapshot(), target.Name)
+		if isIdle {
+			mgr.GetLogger().Info("Leaving a CRD of --webhook-inject-ca alone, since no watch has older versions of it", "crd", target.Name)
+		}
+		return isIdle
+	})
 	return errors.Join(rotator.AddRotator(mgr, keeper), mgr.Add(delayedServer{server, keeper.IsReady}))
+}
+
+// converts reports whether a watch with older versions is for a CRD. Until its kind is served, only the group can tell.
+func converts(file *watches.File, apis *discovery.Snapshot, crdName string) bool {
+	named := schema.ParseGroupResource(crdName)
+	return slices.ContainsFunc(file.Watches, func(watch *watches.Watch) bool {
+		served, err := apis.AnyVersion(watch.GVK)
+		return len(watch.Versions.Older) > 0 && watch.GVK.Group == named.Group && (err != nil || served.Resource == named.Resource)
+	})
 }
 
 // injectable holds the type of each object that can need the authority's certificate, as --webhook-inject-ca spells it.

@@ -10,6 +10,7 @@ import (
 
 	"example.com/webapp-operator/internal/base/digest"
 	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/cluster/child"
 	"example.com/webapp-operator/internal/release/apply"
 	"example.com/webapp-operator/internal/release/hook"
 	"example.com/webapp-operator/internal/release/record"
@@ -35,7 +36,7 @@ func (c *Client) Finish(ctx context.Context, req Request) Result {
 	})
 }
 
-// Conclude sees a deferred hook that is running to its end or, with drop, deletes it. It starts no other, since new inputs are waiting.
+// Conclude sees a deferred hook that is running to its end or, with drop, deletes it. It starts no other.
 func (c *Client) Conclude(ctx context.Context, req Request, drop bool) Result {
 	return c.finishing(ctx, req, func(hooks *hook.Runner) error { return hooks.Conclude(ctx, drop) })
 }
@@ -51,6 +52,9 @@ func (c *Client) finishing(ctx context.Context, req Request, work func(*hook.Run
 		if err == nil && slices.Contains(latest.Note.Deferred, record.Test) {
 			err = deployed.body.AddTestsTo(deployed.Revision, a.client.Children.APIs.Snapshot().IsClusterScoped)
 		}
+		if err == nil {
+			err = a.Prepare(ctx, deployed.Revision)
+		}
 		if err != nil {
 			return err
 		}
@@ -59,6 +63,8 @@ func (c *Client) finishing(ctx context.Context, req Request, work func(*hook.Run
 		cause := work(hooks)
 		if problem, ok := errors.AsType[*status.Problem](cause); ok && record.Holds(problem) {
 			cause = a.noteDeferredFailure(note, a.problemOf(cause))
+		} else if child.IsFinal(cause) {
+			note.Hook = nil // It was refused, and is tried again. Until then nothing has to wait for it.
 		} else if cause != nil {
 			return cause
 		}

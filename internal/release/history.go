@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"fmt"
 
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/child"
@@ -40,6 +41,16 @@ func (c *Client) Unlock(ctx context.Context, req Request, dropHook bool) Result 
 		}
 		interrupted.body.SetStatus(record.Failed, description)
 		return s.save(ctx)
+	})
+}
+
+// RecoverNote puts back the latest note, which the helm CLI has dropped. It fails if the record has no copy.
+func (c *Client) RecoverNote(ctx context.Context, req Request) Result {
+	return c.do(ctx, req, func(a *action) error {
+		if restored, err := restoreNote(ctx, a); restored || err != nil {
+			return err
+		}
+		return fmt.Errorf("revision %d is not the operator's, and is compared with the chart when the resource's references are ready", a.History.Latest().Revision)
 	})
 }
 

@@ -22,6 +22,9 @@ var errUnmigrated = errors.New("the version has yet to be migrated")
 // of the spec does. Otherwise the latest revision is a hold or a lock that has to stand, so the deployed one is rewritten.
 func (c *Client) Scale(ctx context.Context, req Request) Result {
 	return c.do(ctx, req, func(a *action) error {
+		if restored, err := restoreNote(ctx, a); restored || err != nil {
+			return err
+		}
 		note := a.History.LatestNote()
 		isInSync := a.History.Latest().IsDeployed() && note != nil && note.Failure == nil && note.Inputs == a.Values.WithChart
 		scaled, err := scale(ctx, a, isInSync)

@@ -173,6 +173,10 @@ func (s *sequence) recordFailure(ctx context.Context, cause error) error {
 		// If trying again may help soon, that is the shorter way than going back.
 		if deployed != nil && s.wroteObjects && child.IsFinal(cause) && s.client.AutoRollback {
 			s.note.Undo = deployed.Revision
+			// A version that has not passed its deferred hooks would come back without them, and be trusted.
+			if deployed.Note != nil && len(deployed.Note.Deferred) > 0 && s.History.Revision(s.LastHealthy) != nil {
+				s.note.Undo = s.LastHealthy
+			}
 		}
 	case !s.note.Held() || record.Holds(problem):
 		// Inputs that will be tried again anyway need no second rollback, and a failed hook gets none.

@@ -149,7 +149,7 @@ func takeOver(ctx context.Context, a *action, rendered rendering, next *record.N
 	if !stands || err != nil {
 		return nil, err
 	}
-	if stored.body.NoteCopies(a.renderer.lookedUp) {
+	if stored.body.Sources = a.Values.Sources; stored.body.NoteCopies(a.renderer.lookedUp) || len(a.Values.Sources.Secrets) > 0 {
 		if stored, err = a.load(ctx, latest); err != nil {
 			return nil, err
 		}

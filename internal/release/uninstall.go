@@ -167,7 +167,9 @@ func (u *uninstall) replaceRecord(ctx context.Context) bool {
 		number = max(number, latest.Revision+1)
 	}
 	var err error
-	if u.isGuess = u.Spare == nil; u.isGuess {
+	if u.isGuess = u.Spare == nil; u.isGuess && u.Values.Missing != nil {
+		return false // A hook with the chart's defaults in place of its references might clean up the wrong thing.
+	} else if u.isGuess {
 		var rendered rendering
 		rendered, err = u.renderer.render(ctx, u.client.Children.APIs.Snapshot(), position{number, number > 1})
 		u.last = rendered.content

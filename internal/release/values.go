@@ -24,8 +24,8 @@ type Values struct {
 	// Missing is why a reference has no value. JSON then has none from any, and is good for scaling alone.
 	Missing *status.Problem
 	Sources record.Sources
-	// Admit, if set, holds the values, or only those that scale, to the CRD's rules. Deployed is the values that serve, or nil.
-	Admit func(ctx context.Context, deployed map[string]any, scaleOnly bool) error
+	// Admit, if set, holds the values, or only those that scale, to the CRD's rules. Deployed is the revision that serves, or nil.
+	Admit func(ctx context.Context, deployed *record.Body, scaleOnly bool) error
 }
 
 // refusal returns why the values cannot be rendered at all, or nil.
@@ -79,14 +79,10 @@ func (v Values) scaleFor(revision content) map[string]any {
 	return values
 }
 
-// admit checks the values against those of a record's body, which may be nil.
+// admit is Admit, if there is one.
 func (v Values) admit(ctx context.Context, deployed *record.Body, scaleOnly bool) error {
-	switch {
-	case v.Admit == nil:
+	if v.Admit == nil {
 		return nil
-	case deployed == nil:
-		return v.Admit(ctx, nil, scaleOnly)
 	}
-	// A record has floats for numbers, and rules tell them from integers.
-	return v.Admit(ctx, Values{JSON: encodePart(deployed.Values())}.decode(), scaleOnly)
+	return v.Admit(ctx, deployed, scaleOnly)
 }

@@ -4,6 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/redact"
 	"example.com/webapp-operator/internal/base/status"
@@ -85,7 +88,7 @@ func namedHook(name, events string) string {
 
 func TestDeferredHooks(t *testing.T) {
 	w := newWorld(t, append([]string{"wait: true", "test: true", "maxConcurrentReconciles: 1"}, engineKeys...)...)
-	templates := []string{engineTemplate, configMapTemplate, namedHook("seed", "post-install"), namedHook("post", "post-upgrade"), namedHook("test", "test")}
+	templates := []string{engineTemplate, configMapTemplate, namedHook("seed", "post-install"), namedHook("post", "post-upgrade"), namedHook("test", "test"), namedHook("undo", "post-rollback")}
 	deploy := func(w world, name string) harness.Ref {
 		ref := w.create(name, values{"value": "good"}, templates...)
 		w.setEngine(name, `{"size":1}`)
@@ -124,9 +127,10 @@ func TestDeferredHooks(t *testing.T) {
 		w.AwaitReason(ref, status.TestFailed, "Test Job b-test failed", "revision 1", "kubectl logs")
 		w.expectField(configMap("b"), "data.value", "good")
 		w.AwaitField(ref, "status.history.1.outcome", "RolledBack")
+		w.AwaitField(job("b-undo"), "status.succeeded", "1")
 		w.operator.Restart()
 		w.operator.Pass(ref)
-		w.expect("the hooks", jobs(), "post test")
+		w.expect("the hooks", jobs(), "post test undo")
 		w.upgrade(ref, values{"test": "fixed"})
 		w.expectField(configMap("b"), "data.value", "bad")
 	})
@@ -163,10 +167,30 @@ func TestDeferredHooks(t *testing.T) {
 	})
 
 	w.scenario("a deletion does not wait for a test", func(w world) {
-		ref := w.create("e", values{"manual": true}, configMapTemplate, namedHook("test", "test"))
+		role := strings.Replace(clusterRoleTemplate, "metadata: {", "metadata: {annotations: {helm.sh/hook: test, helm.sh/hook-weight: '-1'}, ", 1)
+		ref := w.create("e", values{"manual": true}, configMapTemplate, role, namedHook("test", "test"))
 		w.startHook("e")
+		w.uid(clusterRole(w.Namespace + "-e"))
 		w.Delete(ref)
-		w.AwaitGone(ref, configMap("e"), job("e-test"))
+		w.AwaitGone(ref, configMap("e"), job("e-test"), clusterRole(w.Namespace+"-e"))
+	})
+
+	w.scenario("a test that is refused is tried again, and its version is no way back", func(w world) {
+		ref := deploy(w, "f")
+		lift := w.refuse("jobs", "request.name != 'f-test' || request.operation == 'DELETE'", "'no tests today'")
+		w.change(ref, values{"value": "untested"})
+		w.AwaitReason(ref, status.ReleaseFailed, "no tests today")
+		liftToo := w.refuse("configmaps", "request.dryRun || object == null || object.?data.value.orValue('') != 'refused'", "'not that value'")
+		// The first policy already answers the probe by which refuse waits.
+		w.Eventually(func() error {
+			probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, GenerateName: "probe-"}, Data: map[string]string{"value": "refused"}}
+			return harness.Expect("whether the second policy is in force", w.Client.Create(w.T.Context(), probe) != nil, true)
+		})
+		w.change(ref, values{"value": "refused"})
+		w.AwaitField(configMap("f"), "data.value", "good")
+		liftToo()
+		lift()
+		w.AwaitReason(ref, status.Healthy)
 	})
 }
 

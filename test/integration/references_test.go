@@ -46,7 +46,10 @@ func TestDependsOn(t *testing.T) {
 
 		w.setEngine("db", `{"broken":true}`)
 		w.AwaitReason(db, status.Unhealthy)
+		w.Run("helm", "test", "app")
+		w.operator.Pass(app)
 		w.upgrade(app, values{"replicas": 2})
+		w.expectField(app, "status.history.0.revision", "1")
 		w.change(app, values{"value": "second", "replicas": 3})
 		w.AwaitReason(app, status.DependencyNotReady, "widget/db has failed")
 		w.AwaitField(deployment("app"), "spec.replicas", "3")
@@ -95,6 +98,20 @@ func TestDependsOn(t *testing.T) {
 		w.expectField(configMap("store"), "metadata.name", "store")
 		w.exitHook("user", 0)
 		w.AwaitGone(user, store, configMap("store"))
+	})
+
+	w.scenario("so is one of another operator's", func(w world) {
+		w.Apply(definition("Client", "Namespaced", openSchema))
+		w.StartOperator(harness.Config{Watches: watch("Client", rawChart())})
+		server := w.deploy("server", nil, configMapTemplate)
+		user := w.createAs(custom("Client", "client"), dependsOn("Widget/server"), values{"manual": true}, hookTemplate("pre-delete"))
+		w.AwaitField(server, "metadata.finalizers.0", annotation.Finalizer)
+		w.AwaitReason(user, status.Healthy)
+		w.Delete(user)
+		w.Delete(server)
+		w.AwaitReason(server, status.Uninstalling, "Client/client depends")
+		w.exitHook("client", 0)
+		w.AwaitGone(user, server)
 	})
 
 	w.scenario("a dependency that is deleted alone goes", func(w world) {
@@ -207,9 +224,9 @@ func TestValuesFrom(t *testing.T) {
 func TestValuesFromKeepsToRulesAndRights(t *testing.T) {
 	w := newSpace(t)
 	w.Apply(definition("Ruled", "Namespaced", `{type: object, properties: {status: `+openSchema+`, spec: {type: object,
-  x-kubernetes-validations: [{rule: "!has(self.value) || self.value != 'forbidden'", message: not that value}],
-  properties: {template: {type: string}, value: {type: string}, replicas: {type: integer, maximum: 5},
-    level: {type: integer, x-kubernetes-validations: [{rule: self >= oldSelf, message: it only rises}]}}}}}`))
+  x-kubernetes-validations: [{rule: "!has(self.value) || self.value != 'forbidden'", message: not that value},
+    {rule: "!has(oldSelf.level) || has(self.level) && self.level >= oldSelf.level", message: it only rises}],
+  properties: {template: {type: string}, value: {type: string}, replicas: {type: integer, maximum: 5}, level: {type: integer}}}}}`))
 	w.Apply(definition("Everywhere", "Cluster", openSchema))
 	w.operator = w.StartOperator(harness.Config{Watches: watch("Ruled", w.scalableChart(), "valuesFrom: true", "serviceAccountName: deployer") +
 		watch("Widget", rawChart()) + watch("Everywhere", rawChart(), "valuesFrom: true")})

@@ -79,7 +79,7 @@ func TestWebsiteMovesToItsSecondVersion(t *testing.T) {
 	_, err := w.Try("{apiVersion: example.com/v1, kind: Website, metadata: {name: news}, spec: {image: 'nginx:1.28'}}", "kubectl", "apply", "--server-side", "--force-conflicts", "-f", "-")
 	w.Must(err)
 	w.expectField(website("v2", "news"), "spec", "map[image:nginx:1.28 scaling:map[max:5 min:3]]")
-	w.expect("the remainder in v2", w.Get(website("v2", "news")).GetAnnotations()[annotation.Unconverted], "")
+	w.expect("the remainder in v2", strings.Contains(w.Field(website("v2", "news"), "metadata.annotations"), annotation.Unconverted), false)
 
 	definition := harness.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: "websites.example.com"}
 	w.expectField(definition, "status.storedVersions", "[v1 v2]")
@@ -94,6 +94,13 @@ func TestWebsiteMovesToItsSecondVersion(t *testing.T) {
 	// Without a webhook, an object that was still stored as v1 would have lost its count.
 	w.expectField(blog, "spec.scaling.min", "2")
 	w.expectField(made, "metadata.generation", "1")
+
+	// The operator's flags still name the CRD, which has no conversion any more.
+	w.operator.Config.Args = w.operator.Config.Args[1:]
+	w.operator.Config.Watches = "[{group: example.com, version: v2, kind: Website, chart: " + filepath.Join(cluster.Root(), "examples/website/v2/chart") + "}]"
+	w.operator.Start()
+	w.Patch(blog, `{"spec":{"scaling":{"min":3}}}`)
+	w.AwaitField(made, "spec.replicas", "3")
 }
 
 func TestOneResourceThatCannotBeConvertedBreaksNoList(t *testing.T) {
@@ -101,13 +108,13 @@ func TestOneResourceThatCannotBeConvertedBreaksNoList(t *testing.T) {
 	group := w.Namespace + ".example.com"
 	chart := w.WriteFiles(map[string]string{
 		"Chart.yaml":         "{apiVersion: v2, name: sized, version: 1.0.0}",
-		"values.schema.json": `{"additionalProperties": false, "properties": {"memory": {"type": "string"}, "cores": {"type": "integer", "maximum": 8}, "host": {"type": "string"}}}`,
+		"values.schema.json": `{"additionalProperties": false, "properties": {"memory": {"type": "string"}, "cores": {"type": "integer", "maximum": 8}, "a": {"type": "string"}, "b": {"type": "string"}}}`,
 		"templates/a.yaml":   "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }}}, data: {value: '{{ .Values.memory }} {{ .Values.cores }}'}}",
 	})
 	watches := fmt.Sprintf(`
 - {group: %s, version: v2, kind: Box, chart: %s, olderVersions: [{version: v1, fields: [
     {from: memoryMi, to: memory, type: integer, up: "string(self) + 'Mi'", down: "int(self.replace('Mi', ''))"},
-    {from: cpus, to: cores, type: string, up: int(self), down: string(self)}]}]}`, group, chart)
+    {to: a}, {to: b}, {from: cpus, to: cores, type: string, up: int(self), down: string(self)}]}]}`, group, chart)
 	w.Apply(w.OperatorOutput("", "crd", "--watches-file", w.WriteFiles(map[string]string{"watches.yaml": watches})+"/watches.yaml"))
 	w.serveWithOwnCertificate(harness.Config{Watches: watches}, "boxes."+group)
 	box := func(version, name, spec string) harness.Ref {
@@ -129,4 +136,11 @@ func TestOneResourceThatCannotBeConvertedBreaksNoList(t *testing.T) {
 	w.expectField(large, "spec.memory", "1Gi")
 	w.Patch(odd, `{"spec":{"cores":3}}`)
 	w.AwaitReason(odd, status.Healthy)
+
+	// A field of it is managed in v1, and so the API server takes each apply through that version.
+	for _, spec := range []string{"{a: one, b: two}", "{b: two}"} {
+		_, err := w.Try("{apiVersion: "+group+"/v2, kind: Box, metadata: {name: large}, spec: "+spec+"}", "kubectl", "apply", "--server-side", "-f", "-")
+		w.Must(err)
+	}
+	w.expectField(large, "spec", "map[b:two cores:4 memory:1Gi]")
 }

@@ -114,9 +114,10 @@ func (p *parser) reject(name, want string) {
 
 // IsControl reports whether an annotation of a resource can change what the operator does.
 func IsControl(name string) bool {
-	return name != Inventory && name != Uninstalled && name != Unconverted && name != SyncAt && hasOurPrefix(name)
+	return name != Inventory && name != Uninstalled && name != SyncAt && hasOurPrefix(name)
 }
 
+// hasOurPrefix leaves out what conversions write, whose names cannot be listed.
 func hasOurPrefix(name string) bool {
-	return strings.HasPrefix(name, ours) || strings.HasPrefix(name, sdk)
+	return strings.HasPrefix(name, ours) && !strings.HasPrefix(name, Unconverted) || strings.HasPrefix(name, sdk)
 }

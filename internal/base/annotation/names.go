@@ -63,8 +63,8 @@ const (
 	Inventory = ours + "inventory"
 	// Uninstalled, on a resource that is being deleted, is its UID once the delete hooks have run.
 	Uninstalled = ours + "uninstalled"
-	// Unconverted, on a resource, holds what its version cannot say and another can.
-	Unconverted = ours + "unconverted"
+	// Unconverted begins the name of each annotation of a resource that holds what its version cannot say, and another can.
+	Unconverted = ours + "unconverted-"
 	// Note, on a release record, says what the revision was made from and how it ended.
 	Note = ours + "note"
 	// Orphaned, on a release record, says that the release has outlived its resource.

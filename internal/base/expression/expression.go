@@ -69,10 +69,10 @@ func (e *Expression) Value(ctx context.Context, variables Variables) (any, error
 	return nil, err
 }
 
-// Holds runs a condition.
+// Holds runs a condition. One that gives a null or an empty optional does not hold.
 func (e *Expression) Holds(ctx context.Context, variables Variables) (bool, error) {
 	value, err := e.Value(ctx, variables)
-	if err != nil {
+	if value == nil {
 		return false, err
 	}
 	return value == true, Boolean.Check(value)

@@ -85,7 +85,7 @@ func toJSON(value ref.Val) (any, error) {
 		return toJSON(value.ConvertToType(types.StringType))
 	case *types.Optional:
 		if !value.HasValue() {
-			return nil, ErrAbsent
+			return nil, nil
 		}
 		return toJSON(value.GetValue())
 	case traits.Mapper:

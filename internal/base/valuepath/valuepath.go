@@ -101,3 +101,22 @@ func Overlay(base, top map[string]any) {
 		}
 	}
 }
+
+// IsDeeperThan reports whether a value has more than so many levels of tables and lists.
+func IsDeeperThan(value any, limit int) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, item := range value {
+			if limit == 0 || IsDeeperThan(item, limit-1) {
+				return true
+			}
+		}
+	case []any:
+		for _, item := range value {
+			if limit == 0 || IsDeeperThan(item, limit-1) {
+				return true
+			}
+		}
+	}
+	return false
+}

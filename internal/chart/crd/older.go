@@ -34,7 +34,8 @@ func olderSpec(spec props, older versions.Older) (props, error) {
 		if field.Up != nil || schema.Type == "" && field.Type != "" {
 			schema = ofType(field.Type, fmt.Sprintf("Later versions have this as spec.%s.", field.To))
 		}
-		fields[i] = taken{schema, isRequired}
+		// A value that cannot be rewritten is not shown, and the resource must still take an edit.
+		fields[i] = taken{schema, isRequired && field.Up == nil}
 	}
 	for i, field := range older.Fields {
 		if len(field.From) > 0 {

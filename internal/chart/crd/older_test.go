@@ -34,7 +34,7 @@ func TestAddOlderVersions(t *testing.T) {
 			"properties: {old: {type: object, properties: {count: " + count + "}}, scaling: {type: object, properties: {max: " + count + "}}}",
 		},
 		"a rewritten field has only its type": {
-			"properties: {memory: {type: string, default: 1Gi}}", versions.Field{From: path{"mi"}, To: path{"memory"}, Up: rewritten, Down: rewritten, Type: expression.Integer},
+			"required: [memory], properties: {memory: {type: string, default: 1Gi}}", versions.Field{From: path{"mi"}, To: path{"memory"}, Up: rewritten, Down: rewritten, Type: expression.Integer},
 			"properties: {mi: {type: integer, description: Later versions have this as spec.memory.}}",
 		},
 		"a field that only the older has": {"", versions.Field{From: path{"legacy"}}, "properties: {legacy: {x-kubernetes-preserve-unknown-fields: true}}"},

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
@@ -30,6 +31,8 @@ type publishedKind struct {
 	validator *Validator
 	digest    string
 	fetched   time.Time
+	// err is why the last fetch failed.
+	err error
 }
 
 // freshFor is how long a schema is not asked for again. The API server takes about as long to publish one.
@@ -41,26 +44,34 @@ func (p *Published) Validator(ctx context.Context, gvk schema.GroupVersionKind) 
 	last := stored.(*publishedKind)
 	last.Lock()
 	defer last.Unlock()
-	if time.Since(last.fetched) < freshFor {
+	if time.Since(last.fetched) >= freshFor {
+		last.err = last.refresh(ctx, p.Client, gvk)
+		// A caller that has given up says nothing to the next.
+		if ctx.Err() == nil {
+			last.fetched = time.Now()
+		}
+	}
+	if last.validator != nil {
 		return last.validator, nil
 	}
-	raw, err := fetchSchema(ctx, p.Client, gvk)
-	if err != nil && last.validator == nil {
-		return nil, status.Waiting(status.ReleaseFailed, "read the schema of %s %s: %s", gvk.Kind, gvk.Version, err)
+	return nil, fmt.Errorf("%w: %w", status.Waiting(status.ReleaseFailed, "read the schema of %s %s", gvk.Kind, gvk.Version), last.err)
+}
+
+func (k *publishedKind) refresh(ctx context.Context, client rest.Interface, gvk schema.GroupVersionKind) error {
+	raw, err := fetchSchema(ctx, client, gvk)
+	sum := digest.Of([]byte(raw))
+	if err != nil || sum == k.digest {
+		return err
 	}
-	if sum := digest.Of([]byte(raw)); err == nil && sum != last.digest {
-		var root props
-		if err := json.Unmarshal(raw, &root); err != nil {
-			return nil, err
-		}
-		validator, err := newValidator(new(withoutReferences(root)))
-		if err != nil {
-			return nil, fmt.Errorf("the schema of %s %s: %w", gvk.Kind, gvk.Version, err)
-		}
-		last.validator, last.digest = validator, sum
+	var root props
+	if err := json.Unmarshal(raw, &root); err != nil {
+		return err
 	}
-	last.fetched = time.Now()
-	return last.validator, nil
+	validator, err := newValidator(new(withoutReferences(root)))
+	if err == nil {
+		k.validator, k.digest = validator, sum
+	}
+	return err
 }
 
 // fetchTimeout keeps a request that hangs from holding up those who could do with the last schema.
@@ -68,6 +79,9 @@ const fetchTimeout = 5 * time.Second
 
 func fetchSchema(ctx context.Context, client rest.Interface, gvk schema.GroupVersionKind) (json.RawMessage, error) {
 	data, err := client.Get().AbsPath("/openapi/v3/apis", gvk.Group, gvk.Version).Timeout(fetchTimeout).Do(ctx).Raw()
+	if apierrors.IsNotFound(err) {
+		return nil, versions.ErrUnpublished
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +98,7 @@ func fetchSchema(ctx context.Context, client rest.Interface, gvk schema.GroupVer
 	slices.Reverse(parts)
 	raw, ok := document.Components.Schemas[strings.Join(append(parts, gvk.Version, gvk.Kind), ".")]
 	if !ok {
-		return nil, fmt.Errorf("%s has no schema for %s", gvk.GroupVersion(), gvk.Kind)
+		return nil, versions.ErrUnpublished
 	}
 	return raw, nil
 }
@@ -109,11 +123,11 @@ func withoutReferences(schema props) props {
 // Schemas returns the validator of a kind's version, or nil if there is no CRD to be had.
 type Schemas func(context.Context, schema.GroupVersionKind) (*Validator, error)
 
-// Pruner is a versions.Schemas. Without a CRD, a version is taken to have every field.
-func (s Schemas) Pruner(ctx context.Context, gvk schema.GroupVersionKind) (versions.Pruner, error) {
+// ForConversion is a versions.Schemas. Without a CRD, a version is taken to have every field.
+func (s Schemas) ForConversion(ctx context.Context, gvk schema.GroupVersionKind) (versions.Schema, error) {
 	validator, err := s(ctx, gvk)
 	if validator == nil {
-		return func(map[string]any) {}, err
+		return versions.Open{}, err
 	}
-	return validator.PruneSpec, nil
+	return validator, nil
 }

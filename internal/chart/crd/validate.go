@@ -75,6 +75,11 @@ func (v *Validator) PruneSpec(spec map[string]any) {
 	defaulting.PruneNonNullableNullsWithoutDefaults(obj, v.structural)
 }
 
+// DefaultSpec sets in a spec the defaults that the API server would.
+func (v *Validator) DefaultSpec(spec map[string]any) {
+	defaulting.Default(map[string]any{"spec": spec}, v.structural)
+}
+
 // AdmitSpec returns what the API server would hold against a resource with this spec, in place of one with the old spec if that
 // is not nil. It changes neither. A null that the server would drop is a fault too, since to a chart it means something.
 func (v *Validator) AdmitSpec(ctx context.Context, gvk runtimeschema.GroupVersionKind, name string, spec, old map[string]any) field.ErrorList {

@@ -1,11 +1,13 @@
 // Package versions converts resources between the version that their chart knows and older ones.
 //
 // A conversion moves and rewrites the fields that the watch names. It then converts the result back, and whatever
-// does not return as it was goes into an annotation, from which the next conversion the other way restores it. So a
+// does not return as it was goes into annotations, from which the next conversion the other way restores it. So a
 // round trip loses nothing, whether a field is one that the other version lacks, an expression rounds it, or one fails on it.
 package versions
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,11 +47,23 @@ type Field struct {
 	Type expression.Type
 }
 
-// Pruner removes from a spec what a version's schema does not have, as the API server will.
-type Pruner func(spec map[string]any)
+// Schema does to a spec what the API server will, by the schema of one version.
+type Schema interface {
+	PruneSpec(spec map[string]any)
+	DefaultSpec(spec map[string]any)
+}
 
-// Schemas returns the pruner of a version.
-type Schemas func(context.Context, schema.GroupVersionKind) (Pruner, error)
+// Schemas returns the schema of a version.
+type Schemas func(context.Context, schema.GroupVersionKind) (Schema, error)
+
+// ErrUnpublished says that the cluster has no schema for a version. For an older one, that means that it is no longer served.
+var ErrUnpublished = errors.New("the API server has not published it")
+
+// Open is the schema that has every field, and no defaults.
+type Open struct{}
+
+func (Open) PruneSpec(map[string]any)   {}
+func (Open) DefaultSpec(map[string]any) {}
 
 // Has reports whether gvk is one of the versions.
 func (k Kind) Has(gvk schema.GroupVersionKind) bool {
@@ -68,12 +82,12 @@ func (k Kind) Convert(ctx context.Context, obj *unstructured.Unstructured, versi
 		return nil
 	}
 	if from != k.Chart {
-		if err := convert(ctx, obj, k.Chart, k.movesFrom(from.Version), schemas); err != nil {
+		if err := k.step(ctx, obj, k.Chart, k.movesFrom(from.Version), schemas); err != nil {
 			return err
 		}
 	}
 	if to != k.Chart {
-		return convert(ctx, obj, to, k.movesFrom(version).reversed(), schemas)
+		return k.step(ctx, obj, to, k.movesFrom(version).reversed(), schemas)
 	}
 	return nil
 }
@@ -101,36 +115,70 @@ func (m moves) reversed() (back moves) {
 	return back
 }
 
-// convert takes obj one step, to the chart's version or from it.
-func convert(ctx context.Context, obj *unstructured.Unstructured, to schema.GroupVersionKind, forward moves, schemas Schemas) error {
+// step takes obj to the chart's version, or from it.
+func (k Kind) step(ctx context.Context, obj *unstructured.Unstructured, to schema.GroupVersionKind, forward moves, schemas Schemas) error {
 	from := obj.GroupVersionKind()
 	obj.SetGroupVersionKind(to)
 	spec, hasSpec := obj.Object["spec"].(map[string]any)
 	if !hasSpec {
 		return nil
 	}
-	pruneTarget, err := schemas(ctx, to)
-	if err != nil {
+	source, errSource := k.schemaOf(ctx, from, schemas)
+	target, errTarget := k.schemaOf(ctx, to, schemas)
+	if err := cmp.Or(errSource, errTarget); err != nil {
 		return err
 	}
-	remainders := remaindersOf(obj.GetAnnotations())
 	converted, failures := forward.apply(ctx, spec)
-	pruneTarget(converted)
-	remainders[to.Version].restore(converted, spec)
-
-	back, _ := forward.reversed().apply(ctx, converted)
-	// A version that is no longer served has no schema to be had, and nothing is converted back to it.
-	if pruneSource, err := schemas(ctx, from); err == nil {
-		pruneSource(back)
+	target.PruneSpec(converted)
+	var remainders []remainder
+	for _, each := range remaindersOf(obj.GetAnnotations()) {
+		if each.Version == to.Version && each.Lost != nil {
+			each.Lost.restore(converted, spec)
+		} else if each.Version != to.Version && each.Version != from.Version {
+			remainders = append(remainders, each)
+		}
 	}
-	// An expression that was cut short says nothing about the object.
-	if ctx.Err() != nil {
-		return ctx.Err()
+	target.PruneSpec(converted)
+	for _, lost := range forward.losses(ctx, spec, converted, source, target) {
+		remainders = append(remainders, remainder{Version: from.Version, Lost: &lost})
+	}
+	for _, failed := range failures {
+		remainders = append(remainders, remainder{Version: from.Version, Failed: &failed})
 	}
 	obj.Object["spec"] = converted
-	remainders.replace(to.Version, from.Version, remainder{Fields: differences(nil, spec, back, converted), Failures: failures})
-	remainders.storeIn(obj)
-	return nil
+	store(obj, remainders)
+	return ctx.Err() // An expression that was cut short says nothing about the object.
+}
+
+// schemaOf lets objects be converted to a version that is no longer served, as server-side apply does while that manages any of their fields.
+func (k Kind) schemaOf(ctx context.Context, gvk schema.GroupVersionKind, schemas Schemas) (Schema, error) {
+	found, err := schemas(ctx, gvk)
+	if gvk != k.Chart && errors.Is(err, ErrUnpublished) {
+		return Open{}, nil
+	}
+	return found, err
+}
+
+// losses converts a spec back, and returns the fields that are not as they were.
+func (m moves) losses(ctx context.Context, original, converted map[string]any, source, target Schema) []lostField {
+	back := func(spec map[string]any) map[string]any {
+		spec, _ = m.reversed().apply(ctx, spec)
+		source.PruneSpec(spec)
+		return spec
+	}
+	lost := differences(nil, original, back(converted), converted)
+	if len(lost) == 0 {
+		return nil
+	}
+	defaulted := runtime.DeepCopyJSON(converted)
+	target.DefaultSpec(defaulted)
+	defaulted = back(defaulted)
+	for i, field := range lost {
+		if value := encode(field.Path.Get(defaulted)); !bytes.Equal(value, field.Becomes) {
+			lost[i].Defaulted = value
+		}
+	}
+	return lost
 }
 
 // apply returns a copy of spec with the moves made. A value that cannot be converted is left out.

@@ -3,6 +3,7 @@ package versions_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -15,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
-	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/expression"
 	"example.com/webapp-operator/internal/base/valuepath"
 	"example.com/webapp-operator/internal/chart/crd"
@@ -27,7 +27,7 @@ var specs = map[string]string{
 	"v2": `{type: object, properties: {image: {type: object, properties: {name: {type: string}, pull: {type: string}}}, memory: {type: string}, replicas: {type: string},
 		scaling: {type: object, properties: {min: {type: integer}, max: {type: integer}}}, tls: {type: object, properties: {secret: {type: string}, policy: {type: string}}},
 		ports: {type: array, items: {type: object, properties: {port: {type: integer}, name: {type: string}}}}, extra: {x-kubernetes-preserve-unknown-fields: true}}}`,
-	"v1": `{type: object, properties: {image: {type: string}, memoryMi: {type: integer}, replicas: {type: integer, nullable: true}, legacy: {type: boolean},
+	"v1": `{type: object, properties: {image: {type: string}, memoryMi: {type: integer, default: 128}, replicas: {type: integer, nullable: true}, legacy: {type: boolean},
 		tls: {type: object, properties: {secret: {type: string}}},
 		ports: {type: array, items: {type: object, properties: {port: {type: integer}}}}, extra: {x-kubernetes-preserve-unknown-fields: true}}}`,
 	"v0": `{type: object, x-kubernetes-preserve-unknown-fields: true}`,
@@ -90,8 +90,8 @@ func specOf(obj *unstructured.Unstructured) map[string]any {
 func (c converter) to(version string, obj *unstructured.Unstructured) *unstructured.Unstructured {
 	c.Helper()
 	obj = obj.DeepCopy()
-	c.must(c.kind.Convert(c.Context(), obj, version, func(_ context.Context, gvk schema.GroupVersionKind) (versions.Pruner, error) {
-		return c.validators[gvk.Version].PruneSpec, nil
+	c.must(c.kind.Convert(c.Context(), obj, version, func(_ context.Context, gvk schema.GroupVersionKind) (versions.Schema, error) {
+		return c.validators[gvk.Version], nil
 	}))
 	c.must(apivalidation.ValidateAnnotationsSize(obj.GetAnnotations()))
 	encoded, err := obj.MarshalJSON()
@@ -173,6 +173,7 @@ func TestEditInTheOlderVersion(t *testing.T) {
 		"beside a rewritten field":       {"{memory: 007Mi}", "{memoryMi: 7}", "{memoryMi: 7, image: a}", "{memory: 007Mi, image: {name: a}}"},
 		"a rewritten field":              {"{memory: 007Mi}", "{memoryMi: 7}", "{memoryMi: 8}", "{memory: 8Mi}"},
 		"one that could not be shown":    {"{memory: 1Gi}", "{}", "{memoryMi: 8}", "{memory: 8Mi}"},
+		"a default is no edit of that":   {"{memory: 1Gi}", "{}", "{memoryMi: 128}", "{memory: 1Gi}"},
 		"a table is deleted":             {"{tls: {secret: a, policy: strict}}", "{tls: {secret: a}}", "{}", "{}"},
 		"a table is edited":              {"{tls: {secret: a, policy: strict}}", "{tls: {secret: a}}", "{tls: {secret: b}}", "{tls: {secret: b, policy: strict}}"},
 		"a list is reordered, and grows": {"{ports: [{port: 1, name: a}, {port: 2, name: b}]}", "{ports: [{port: 1}, {port: 2}]}", "{ports: [{port: 3}, {port: 2}]}", "{ports: [{port: 3}, {port: 2, name: b}]}"},
@@ -182,7 +183,7 @@ func TestEditInTheOlderVersion(t *testing.T) {
 			t.Errorf("%s, as v1:\n%s", name, diff)
 		}
 		shown.Object["spec"] = specOf(c.object("v1", e.edited))
-		if diff := cmp.Diff(c.object("v2", e.want), c.to("v2", shown)); diff != "" {
+		if diff := cmp.Diff(specOf(c.object("v2", e.want)), specOf(c.to("v2", shown))); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}
@@ -203,11 +204,32 @@ func TestWhatCannotBeConvertedIsToldAndFailsNothing(t *testing.T) {
 		t.Errorf("after writes that lost a field, the failure is %q", got)
 	}
 
-	for _, forged := range []string{"{", "null", `{"v2":{"fields":[{"path":[]},{"path":["a"],"within":7},{"path":["a"],"within":-1},{"path":["image","name","x"],"was":1}]}}`} {
-		obj := c.object("v1", "{image: a}")
-		obj.SetAnnotations(map[string]string{annotation.Unconverted: forged})
-		if got, _ := json.Marshal(specOf(c.to("v2", obj))); string(got) != `{"image":{"name":"a"}}` {
-			t.Errorf("with the annotation %s, the spec is %s", forged, got)
+	// Someone rewrites the annotation in which v1 keeps v2's field extra.
+	c.kind.Older[0].Fields = append(c.kind.Older[0].Fields, versions.Field{To: valuepath.Path{"extra"}})
+	for _, forgery := range [][2]string{{"{", "["}, {`"was":7`, `"within":7`}, {`"was":7`, `"within":-1`}, {":7", ":" + strings.Repeat("[", 9990) + strings.Repeat("]", 9990)}} {
+		obj := c.to("v1", c.object("v2", "{image: {name: a}, extra: 7}"))
+		annotations := obj.GetAnnotations()
+		for name, text := range annotations {
+			annotations[name] = strings.ReplaceAll(text, forgery[0], forgery[1])
+		}
+		obj.SetAnnotations(annotations)
+		if got, _ := json.Marshal(specOf(c.to("v2", obj))); len(annotations) != 1 || string(got) != `{"image":{"name":"a"}}` {
+			t.Errorf("with the annotations %.200q, the spec is %.200s", annotations, got)
+		}
+	}
+}
+
+func TestAVersionThatIsNoLongerServedIsStillConverted(t *testing.T) {
+	c := newConverter(t)
+	for unpublished, wantError := range map[string]error{"v1": nil, "v2": versions.ErrUnpublished} {
+		err := c.kind.Convert(t.Context(), c.object("v2", "{}"), "v1", func(_ context.Context, gvk schema.GroupVersionKind) (versions.Schema, error) {
+			if gvk.Version == unpublished {
+				return nil, versions.ErrUnpublished
+			}
+			return versions.Open{}, nil
+		})
+		if !errors.Is(err, wantError) {
+			t.Errorf("without the schema of %s, the error is %v", unpublished, err)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func (c Converter) convert(ctx context.Context, request *apiextensionsv1.Convers
 		if watch == nil {
 			return nil, fmt.Errorf("watches.yaml has no version %s of %s", obj.GroupVersionKind().Version, obj.GroupVersionKind().GroupKind())
 		}
-		if err := watch.Versions.Convert(ctx, &obj, desired.Version, c.Schemas.Pruner); err != nil {
+		if err := watch.Versions.Convert(ctx, &obj, desired.Version, c.Schemas.ForConversion); err != nil {
 			return nil, err
 		}
 		if request.Objects[i].Raw, err = obj.MarshalJSON(); err != nil {

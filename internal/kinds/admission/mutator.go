@@ -35,7 +35,7 @@ func (m Mutator) Handle(ctx context.Context, req admission.Request) admission.Re
 	if isSame || resource.GetDeletionTimestamp() != nil || !watch.Selector.Matches(labels.Set(resource.GetLabels())) {
 		return admission.Allowed("")
 	}
-	warnings, err := watch.ApplyDefaults(ctx, &resource, m.Schemas.Pruner)
+	warnings, err := watch.ApplyDefaults(ctx, &resource, m.Schemas.ForConversion)
 	if err != nil {
 		return admission.Denied(err.Error())
 	}

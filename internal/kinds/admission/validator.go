@@ -75,6 +75,9 @@ func (v Validator) Handle(ctx context.Context, req admission.Request) admission.
 		return admission.Allowed("").WithWarnings("not checked against the chart, because it takes values from other objects")
 	}
 	// Any other control that cannot be read is for status to report.
+	if req.RequestKind == nil || req.RequestKind.Version == watch.GVK.Version {
+		resolved.Values.Admit = nil // The API server has checked it by the same schema, and knows what was there before.
+	}
 	previewer := release.Previewer{APIs: v.APIs(), Lookups: v.Lookups(resolved.Identity, watch.RenderLimits.Lookups())}
 	if _, isDeployed, _ := unstructured.NestedFieldNoCopy(old.Object, "status", "deployedRelease"); isDeployed {
 		revision, _, _ := unstructured.NestedInt64(old.Object, "status", "deployedRelease", "revision")

@@ -61,7 +61,9 @@ func encode(body *Body, note *Note, limit int) ([]byte, error) {
 	}
 	// The note of an unfinished action says which hooks have run. An attempt that was interrupted is failed, but has no Failure.
 	isUnfinished := rel.Info.Status.IsPending() || rel.Info.Status == Failed || rel.Info.Status == Uninstalling
-	if note != nil && (note.Failure != nil || len(note.RanOnce) > 0 || len(note.Deferred) > 0 || isUnfinished) {
+	// A render, which makes any other note anew, may have to wait for what the resource refers to.
+	hasReferences := note != nil && len(note.DependsOn) > 0 || body.Sources.Spec != nil
+	if note != nil && (note.Failure != nil || len(note.RanOnce) > 0 || len(note.Deferred) > 0 || isUnfinished || hasReferences) {
 		// A record that is nearly full does without the copy.
 		if encoded, err := encodeRelease(withFile(rel, noteFile, noteInBody{rel.Version, note.encode()}), limit); err == nil {
 			return encoded, nil

@@ -89,8 +89,9 @@ func outlivesRelease(ref manifest.Ref, deleteOnSuccess bool) bool {
 
 // IsLastingHook reports whether a live object with these annotations is a hook that stays when the release goes.
 func IsLastingHook(ref manifest.Ref, annotations map[string]string) bool {
-	_, isHook := annotations[manifest.HookAnnotation]
-	return isHook && outlivesRelease(ref, strings.Contains(annotations[helmrelease.HookDeleteAnnotation], string(helmrelease.HookSucceeded)))
+	events, isHook := annotations[manifest.HookAnnotation]
+	isTest := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(events)), "-success") == string(Test)
+	return isHook && !isTest && outlivesRelease(ref, strings.Contains(annotations[helmrelease.HookDeleteAnnotation], string(helmrelease.HookSucceeded)))
 }
 
 // Parse returns the body's objects and hooks. An error may quote Secret data.

@@ -158,6 +158,8 @@ func (a *actor) workOf(s subject, seen *observed, d plan.Decision) (record.Actio
 		return "", func(ctx context.Context, req release.Request) release.Result {
 			return releases.Amend(ctx, req, seen.amended)
 		}
+	case plan.RecoverNote:
+		return "", releases.RecoverNote
 	case plan.Compact:
 		return "", releases.Compact
 	case plan.Disown:

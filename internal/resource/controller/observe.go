@@ -166,7 +166,7 @@ func observeHistory(s subject, history record.History, lockTimeout time.Duration
 			found.DeleteFailure = note.DeleteFailure
 		}
 	}
-	found.Deferred = deferredIn(latest)
+	found.Deferred, found.NoteMissing = deferredIn(latest), note == nil
 	switch {
 	case latest.IsLocked():
 		found.State = plan.Locked

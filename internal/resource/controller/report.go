@@ -77,7 +77,7 @@ func describeRelease(s subject, seen *observed, facts *status.Facts) {
 		facts.Uninstalled = wasDeployed != nil
 	case s.cache.deployed != nil && stored != nil:
 		facts.Release = &status.Release{Name: s.desired.Identity.Release.Name, Revision: s.cache.deployed.Number}
-		if len(s.desired.Values.Sources.Secrets) == 0 {
+		if values := s.desired.Values; len(values.Sources.Secrets) == 0 && values.Missing == nil {
 			facts.Release.Manifest, facts.ManifestTooLarge = s.cache.manifest.within(maxResourceBytes - s.cache.written.sizeWithoutStatus)
 		}
 		facts.Upgraded = stored.Revision > 1 && (stored.Note == nil || stored.Note.Action != record.Install)

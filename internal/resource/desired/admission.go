@@ -11,6 +11,7 @@ import (
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/release/record"
 )
 
 // admission holds values to the CRD's rules where the API server has not: it never sees
@@ -23,7 +24,7 @@ type admission struct {
 }
 
 // admit is release.Values.Admit.
-func (a admission) admit(ctx context.Context, deployed map[string]any, scaleOnly bool) error {
+func (a admission) admit(ctx context.Context, deployed *record.Body, scaleOnly bool) error {
 	validator, err := a.Schemas(ctx, a.Watch.GVK)
 	if validator == nil || err != nil {
 		return err
@@ -41,20 +42,16 @@ func (a admission) admit(ctx context.Context, deployed map[string]any, scaleOnly
 	if scaleOnly {
 		merged = a.Watch.Chart.WithScale(spec, merged)
 	}
-	if a.Watch.Code.Translate != nil {
-		deployed = nil // These values are not of the spec's shape.
-	}
+	oldSpec, oldMerged := a.before(deployed, merged)
 	faultsOf := func(spec, old map[string]any) field.ErrorList {
 		return validator.AdmitSpec(ctx, a.owner.GVK, a.owner.Name, spec, old)
 	}
-	// A rule that has become stricter since the spec was stored does not stop its deploys, as it would not without references.
-	known := faultsOf(spec, deployed)
-	faults := slices.DeleteFunc(faultsOf(merged, deployed), func(fault *field.Error) bool {
-		return slices.ContainsFunc(known, func(old *field.Error) bool { return old.Error() == fault.Error() })
-	})
-	what := "The spec with its references"
+	// As with the API server, a rule that has become stricter does not stop the deploys of a spec that was accepted before.
+	what, faults := "The spec with its references", without(faultsOf(merged, oldMerged), faultsOf(spec, oldSpec))
 	if len(faults) == 0 && len(a.Watch.Versions.Older) > 0 && !scaleOnly {
-		what, faults = "The spec, as version "+a.Watch.GVK.Version+",", faultsOf(merged, nil)
+		if what, faults = "The spec, as version "+a.Watch.GVK.Version+",", faultsOf(merged, nil); oldMerged != nil {
+			faults = without(faults, faultsOf(oldMerged, nil))
+		}
 	}
 	if len(faults) == 0 {
 		return nil
@@ -65,4 +62,28 @@ func (a admission) admit(ctx context.Context, deployed map[string]any, scaleOnly
 		causes = append(causes, fault.Error())
 	}
 	return status.Failing(status.ValuesRefused, "%s breaks the CRD's rules: %s", what, strings.Join(causes, "; "))
+}
+
+// before returns the spec of the revision that serves, and that with its references, for the rules that compare with an old object. Both may be nil.
+func (a admission) before(deployed *record.Body, present map[string]any) (spec, merged map[string]any) {
+	// A translator's values are not of the spec's shape.
+	if deployed == nil || a.Watch.Code.Translate != nil {
+		return nil, nil
+	}
+	// A record has floats for numbers, and rules tell them from integers.
+	merged, _ = chart.DecodeValues(encode(deployed.Values()))
+	if merged == nil {
+		merged = map[string]any{}
+	}
+	merged = a.Watch.Spec(merged, present)
+	if spec, err := chart.DecodeValues(deployed.Sources.Spec); err == nil {
+		return spec, merged
+	}
+	return merged, merged
+}
+
+func without(faults, known field.ErrorList) field.ErrorList {
+	return slices.DeleteFunc(faults, func(fault *field.Error) bool {
+		return slices.ContainsFunc(known, func(old *field.Error) bool { return old.Error() == fault.Error() })
+	})
 }

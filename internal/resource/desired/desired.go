@@ -91,7 +91,7 @@ func (r Resolver) refresh(ctx context.Context, resource *mirror.Object, desired 
 		memo.Values = r.valuesOf(ctx, decoded, desired, &memo.Trail)
 	}
 	// A read that got no verdict says nothing against the values that were read before.
-	if missing := memo.Values.Missing; memo.Trail.HasFailed && !missing.Stalled && last.key == key {
+	if missing := memo.Values.Missing; memo.Trail.HasFailed && missing != nil && !missing.Stalled && last.key == key {
 		memo.Values = last.Values
 	}
 	// What a translator reads cannot be watched.
@@ -104,7 +104,7 @@ func (r Resolver) refresh(ctx context.Context, resource *mirror.Object, desired 
 // ResolveObject is Resolve for a resource from a file or an admission request. One of an older version is converted in place.
 func (r Resolver) ResolveObject(ctx context.Context, resource *unstructured.Unstructured) (release.Desired, error) {
 	if resource.GroupVersionKind() != r.Watch.GVK && r.Watch.Versions.Has(resource.GroupVersionKind()) {
-		if err := r.Watch.Versions.Convert(ctx, resource, r.Watch.GVK.Version, r.Schemas.Pruner); err != nil {
+		if err := r.Watch.Versions.Convert(ctx, resource, r.Watch.GVK.Version, r.Schemas.ForConversion); err != nil {
 			return release.Desired{}, err
 		}
 	}

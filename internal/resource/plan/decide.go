@@ -43,6 +43,8 @@ const (
 	UpdateFinalizer Step = "update finalizer"
 	// Disown takes the owner reference off what is to outlive the resource.
 	Disown Step = "disown"
+	// RecoverNote puts back a note that the helm CLI has dropped, in place of a Deploy that has to wait.
+	RecoverNote Step = "recover note"
 	// Amend stores in the note what has been learnt of the children.
 	Amend Step = "amend note"
 	// Compact prunes and marks the history.
@@ -162,7 +164,7 @@ func decideRelease(o Observation, timer *Timer) Decision {
 			d.fail(o, o.failureOf(Scale), status.Waiting(status.Progressing, "The release is being scaled"))
 		}
 	}
-	d.await(release.Awaited)
+	d.await(release)
 	// A failure that is about to be undone is told once, when that is over.
 	if release.Undo != 0 && release.State != Locked && o.Running.Step != Rest && o.failureOf(Rollback) == nil {
 		d.Reason, d.ReleaseError = rollingBack, ""
@@ -173,11 +175,11 @@ func decideRelease(o Observation, timer *Timer) Decision {
 	return d
 }
 
-// await holds a deploy back for what it needs, which may be nil. Every other step goes on.
-func (d *Decision) await(awaited *status.Problem) {
-	if awaited != nil && slices.Contains(d.Wanted, Deploy) {
-		d.Wanted = slices.DeleteFunc(d.Wanted, func(step Step) bool { return step == Deploy })
-		d.Reason, d.ReleaseError = awaited, ""
+// await holds a deploy back for what it needs, if anything. Every other step goes on.
+func (d *Decision) await(release Release) {
+	if release.Awaited != nil && slices.Contains(d.Wanted, Deploy) {
+		d.Wanted = slices.Concat(when(release.NoteMissing, RecoverNote), slices.DeleteFunc(d.Wanted, func(step Step) bool { return step == Deploy }))
+		d.Reason, d.ReleaseError = release.Awaited, ""
 	}
 }
 
@@ -193,7 +195,7 @@ func restrict(o Observation, d *Decision) []Step {
 		}
 	}
 
-	isUnfinished := (o.Release.State != InSync || o.Release.ScaleOutdated || slices.Contains(d.Wanted, Finish)) && d.Reason != nil && d.Reason.Reason == status.Progressing
+	isUnfinished := (o.Release.State != InSync || o.Release.ScaleOutdated || o.Release.Deferred == Due) && d.Reason != nil && d.Reason.Reason == status.Progressing
 	if o.Resource.Refusal != nil {
 		d.Reason, d.ReleaseError = o.Resource.Refusal, ""
 	} else if o.Resource.Paused && isUnfinished {

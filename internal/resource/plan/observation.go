@@ -114,6 +114,8 @@ type Release struct {
 	ScaleOutdated bool
 	// Referenced is whether something that is to outlive the resource still has an owner reference to it.
 	Referenced bool
+	// NoteMissing is whether the latest revision has no note.
+	NoteMissing bool
 	// NoteOutdated and HistoryOutdated are whether the note has something to learn, and the history records to prune or to mark.
 	NoteOutdated, HistoryOutdated bool
 }

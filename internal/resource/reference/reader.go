@@ -43,7 +43,7 @@ type Found struct {
 type Trail struct {
 	// Topics are those under which a change is announced.
 	Topics []lookup.Topic
-	// IsUnwatched is whether some change would go unnoticed, and HasFailed whether a read did.
+	// IsUnwatched is whether some change would go unnoticed, and HasFailed whether a read or a watch met trouble that may pass.
 	IsUnwatched, HasFailed bool
 
 	checks []func() bool
@@ -103,7 +103,8 @@ func (c Cluster) Read(ctx context.Context, from manifest.Owner, target annotatio
 		return Found{Kind: kind, Absence: target.String() + " does not exist"}, nil
 	}
 	if err != nil {
-		trail.HasFailed = true
+		// No watch shows that a right has been given.
+		trail.HasFailed, trail.IsUnwatched = trail.HasFailed || status.IsPassing(err), true
 		return found, fmt.Errorf("read %s: %w", target, err)
 	}
 	return found, nil
@@ -117,8 +118,8 @@ func (c Cluster) follow(from manifest.Owner, resource discovery.Resource, name s
 	topic := lookup.Topic{GroupResource: resource.GroupResource(), Namespace: from.Namespace, Name: name}
 	c.Subscribe(from.NamespacedName, topic)
 	mirrored := func() (version string, isWatched bool) {
-		stream, _ := c.Versions.Stream(resource.GroupVersionResource, from.Namespace) // A watch that does not open is as good as none.
-		if stream == nil {
+		stream, err := c.Versions.Stream(resource.GroupVersionResource, from.Namespace)
+		if trail.HasFailed = trail.HasFailed || err != nil; stream == nil {
 			return "", false
 		}
 		if obj := stream.Get(from.Namespace, name); obj != nil {
@@ -129,7 +130,7 @@ func (c Cluster) follow(from manifest.Owner, resource discovery.Resource, name s
 	version, wasWatched := mirrored()
 	trail.Topics, trail.IsUnwatched = append(trail.Topics, topic), trail.IsUnwatched || !wasWatched
 	trail.checks = append(trail.checks, func() bool {
-		// Opening a watch that has failed takes a request, so that waits for the next period.
+		// Opening a watch that has failed takes a request, so that waits until the trail expires.
 		if !wasWatched {
 			return true
 		}

@@ -70,18 +70,18 @@ func TestComponents(t *testing.T) {
 }
 
 func TestSelfSignedWebhook(t *testing.T) {
-	home, overlay := bed.Namespace(t, nil), t.TempDir()
+	const home = "self-signed"
+	overlay := t.TempDir()
 	config, err := filepath.Rel(overlay, inCheckout("config"))
 	testbed.Must(t, err)
-	kustomization := fmt.Sprintf("{namespace: %s, resources: [%s/namespaced], components: [%[2]s/components/self-signed-webhook]}", home, config)
+	kustomization := fmt.Sprintf("{namespace: %s, resources: [%s/default], components: [%[2]s/components/self-signed-webhook]}", home, config)
 	testbed.Must(t, os.WriteFile(filepath.Join(overlay, "kustomization.yaml"), []byte(kustomization), 0o600))
-	bed.Kubectl(t, "apply", "-k", "config/crd")
 	// The kubelet refreshes a pod's Secrets about once a minute, or when the pod changes.
 	go wait.UntilWithContext(t.Context(), func(context.Context) {
 		_, _ = bed.Run("", "kubectl", "annotate", "pods", "--all", "-n", home, "--overwrite", "refresh="+time.Now().String()) // There may be none yet.
 	}, 3*time.Second)
 	deploy(t, home, build(t, overlay))
-	awaitWebhook(t, home)
+	awaitWebhook(t, bed.Namespace(t, nil))
 }
 
 func build(t *testing.T, overlay string) (manifests []string) {
@@ -106,7 +106,7 @@ func deploy(t *testing.T, home string, manifests []string) {
 			t.Log(bed.Describe(home))
 		}
 		bed.Kubectl(t, "delete", "--ignore-not-found", crd)
-		_, err := bed.Run(text, "kubectl", "delete", "--wait=false", "-f", "-")
+		_, err := bed.Run(text, "kubectl", "delete", "--ignore-not-found", "--wait=false", "-f", "-")
 		testbed.Must(t, err)
 	})
 	bed.Apply(t, home, text)
