@@ -11,10 +11,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/digest"
@@ -162,6 +164,15 @@ func copyChart(source *helmchart.Chart) *helmchart.Chart {
 
 // UsesLookup reports whether a render may read the cluster.
 func (c *Chart) UsesLookup() bool { return c.usesTpl || strings.Contains(c.text, "lookup") }
+
+// Unmentioned returns the words that are in no template and no default value.
+func (c *Chart) Unmentioned(words []string) []string {
+	if len(words) == 0 {
+		return nil
+	}
+	mentioned := sets.New(strings.FieldsFunc(c.text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' })...)
+	return slices.DeleteFunc(slices.Clone(words), mentioned.Has)
+}
 
 // File is a file of a chart. The same file of a chart is always the same pointer.
 type File = helmchart.File

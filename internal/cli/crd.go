@@ -140,6 +140,11 @@ func (d *definer) define(watch *watches.Watch) (*apiextensionsv1.CustomResourceD
 	if source.Schema == nil {
 		notes = append(notes, "the chart has no values.schema.json, so the spec is open")
 	}
+	for _, each := range watch.Defaults {
+		if !crd.HasField(spec, each.Path) {
+			return nil, nil, fmt.Errorf("its schema has no %s, for which the watch has a default; such a path begins within the spec", each.Path)
+		}
+	}
 	kind := d.kind
 	kind.Group, kind.Version, kind.Kind, kind.Outputs = watch.GVK.Group, watch.GVK.Version, watch.GVK.Kind, watch.Outputs
 	kind.Spec, kind.Description = spec, source.Metadata.Description

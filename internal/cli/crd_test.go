@@ -26,12 +26,13 @@ func TestCRD(t *testing.T) {
 			},
 			notes: []string{"`not`"},
 		},
-		"another kind": {args: "--watches-file evolved.yaml --kind Memo", errors: []string{"has Note of example.com/v2: choose one"}},
-		"no namespace": {args: "--watches-file evolved.yaml --webhook-service hooks", errors: []string{"must be NAMESPACE/NAME"}},
-		"nothing":      {errors: []string{"name a chart, or a watch"}},
-		"bad group":    {args: "bare --group example --kind Note", errors: []string{"spec.group", "at least one dot"}},
-		"no chart":     {args: "gone --group example.com --kind Note", errors: []string{"chart gone: "}},
-		"no kind":      {args: "bare --group example.com", errors: []string{`"kind" not set`}},
+		"a default for no field": {args: "--watches-file slip.yaml", errors: []string{"its schema has no spec.ink"}},
+		"another kind":           {args: "--watches-file evolved.yaml --kind Memo", errors: []string{"has Note of example.com/v2: choose one"}},
+		"no namespace":           {args: "--watches-file evolved.yaml --webhook-service hooks", errors: []string{"must be NAMESPACE/NAME"}},
+		"nothing":                {errors: []string{"name a chart, or a watch"}},
+		"bad group":              {args: "bare --group example --kind Note", errors: []string{"spec.group", "at least one dot"}},
+		"no chart":               {args: "gone --group example.com --kind Note", errors: []string{"chart gone: "}},
+		"no kind":                {args: "bare --group example.com", errors: []string{`"kind" not set`}},
 	} {
 		t.Run(name, func(t *testing.T) { c.check(t, newCRDCommand()) })
 	}

@@ -53,6 +53,7 @@ func enterProject(t *testing.T) {
 		"notes.yaml": "- {group: example.com, version: v1, kind: Note, chart: note}",
 		"evolved.yaml": `- {group: example.com, version: v2, kind: Note, chart: note, valuesFrom: true, defaults: {ink: "resource.metadata.?labels.ink.orValue(null)"},
 			outputs: {length: {expression: size(resource.spec.text), type: integer, column: Length}}, olderVersions: [{version: v1, fields: [{from: words, to: text}]}]}`,
+		"slip.yaml":        "- {group: example.com, version: v1, kind: Note, chart: note, defaults: {spec.ink: resource.metadata.name}}",
 		"note/Chart.yaml":  "{apiVersion: v2, name: note, version: 1.0.0}",
 		"note/values.yaml": "size: 1",
 		"note/values.schema.json": `{"required": ["text", "size"], "additionalProperties": false, "properties": {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/webapp-operator/internal/base/redact"
 	"example.com/webapp-operator/internal/cluster/lookup"
 	"example.com/webapp-operator/internal/release/record"
 )
@@ -29,6 +30,11 @@ func causeOf(ctx context.Context, a *action, note *record.Note) (string, error) 
 	before, _ := a.Chart.SplitScale(Values{JSON: encodePart(deployed.Values())}.decode())
 	after, _ := a.Chart.SplitScale(a.Values.decode())
 	changes := changedFields(before, after)
+	for i, field := range changes {
+		if slices.Contains(a.Values.Sources.Secrets, field) || slices.Contains(deployed.Sources.Secrets, field) {
+			changes[i] = redact.Mask
+		}
+	}
 	for _, read := range changedConfig(stored.Note.ContentReads(), note.Reads) {
 		changes = append(changes, nameOfConfig(read))
 	}

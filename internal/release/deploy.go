@@ -161,7 +161,7 @@ func describe(a *action, rendered rendering) *record.Note {
 		Action: a.History.NextAction(), Inputs: a.Values.WithChart, Chart: a.Chart.Digest, Values: a.Values.Digest,
 		Capabilities: rendered.output.Asked, Reads: rendered.reads(), RetryAt: a.Controls.RetryAt,
 		Manifest: digest.Of(salt, rendered.body.Manifest()), PodTemplates: manifest.PodTemplates(rendered.Objects),
-		Scale: a.Values.Scale, Retained: rendered.Retained(), DependsOn: a.Controls.DependencyKeys(),
+		Scale: a.Values.Scale, Retained: rendered.Retained(), DependsOn: a.Controls.DependencyKeys(), SpecVersion: a.Identity.GVK.Version,
 	}
 	if hooks := rendered.body.HookTexts(); len(hooks) > 0 {
 		note.Hooks = digest.Of(append([]string{salt}, hooks...)...)

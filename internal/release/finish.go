@@ -87,7 +87,7 @@ func (a *action) noteDeferredFailure(note *record.Note, failure *status.Problem)
 	}
 	if healthy := a.History.Revision(a.LastHealthy); healthy != nil && healthy.Deploy().Revision != note.Deploy.Revision && a.client.AutoRollback {
 		note.Undo = healthy.Revision
-		failure.Message = strings.Replace(failure.Message, record.HowToRetry, fmt.Sprintf("The release goes back to revision %d. %s", note.Undo, record.HowToRetry), 1)
+		failure.Message = strings.Replace(failure.Message, record.HowToRetry, fmt.Sprintf("It is undone by a rollback to revision %d. %s", note.Undo, record.HowToRetry), 1)
 	}
 	note.Failure, note.RetryAt = failure, a.Controls.RetryAt
 	return failure

@@ -118,6 +118,7 @@ type Previewer struct {
 // Preview is what a resource renders to.
 type Preview struct {
 	*record.Revision
+	Body *record.Body
 	// Output has the text that Helm would store.
 	Output chart.Output
 	// Secrets knows the Secret data that the render saw or made.
@@ -145,7 +146,7 @@ func (p Previewer) Render(ctx context.Context, desired Desired) (preview Preview
 	if out.Revision != nil {
 		out.AddSecretsTo(r.secrets)
 	}
-	preview = Preview{out.Revision, out.output, r.secrets, out.lookups.SawData(), out.lookups.Failure() != nil}
+	preview = Preview{out.Revision, out.body, out.output, r.secrets, out.lookups.SawData(), out.lookups.Failure() != nil}
 	if err == nil {
 		return preview, nil
 	}

@@ -136,7 +136,7 @@ func (w world) expectNowhere(ref harness.Ref, text string) {
 
 func TestValuesFrom(t *testing.T) {
 	w := newSpace(t)
-	watches := watch("Widget", w.scalableChart(), "valuesFrom: true", "reconcilePeriod: 1h", "overrideValues: {d: override}",
+	watches := watch("Widget", w.scalableChart(), "valuesFrom: true", "reconcilePeriod: 1h", "overrideValues: {d: override}", "test: true",
 		`outputs: {value: "children.filter(c, c.kind == 'ConfigMap')[0].data.value"}`)
 	w.operator = w.StartOperator(harness.Config{Watches: watches})
 
@@ -181,7 +181,8 @@ func TestValuesFrom(t *testing.T) {
 
 	w.scenario("Secret data is told nowhere", func(w world) {
 		secret := w.put(`{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: "q7z"}}`)
-		ref := w.createAs(widget("secret"), valuesFrom("{secret: db, key: password, path: value}"), values{"other": 1}, configMapTemplate+`{{ if .Values.fail }}{{ fail .Values.value }}{{ end }}`)
+		ref := w.createAs(widget("secret"), valuesFrom("{secret: db, key: password, path: value}"), values{"other": 1},
+			configMapTemplate+`{{ if .Values.fail }}{{ fail .Values.value }}{{ end }}`, namedHook("test", "test"))
 		w.AwaitReason(ref, status.Healthy)
 		w.expectField(configMap("secret"), "data.value", "q7z")
 		w.expectField(ref, "status.outputs.value", redact.Mask)
@@ -211,8 +212,18 @@ func TestValuesFrom(t *testing.T) {
 		resource, err := json.Marshal(w.Get(ref))
 		w.Must(err)
 		files := w.WriteFiles(map[string]string{"watches.yaml": watches, "app.json": string(resource)})
-		diff := w.StartCommand("diff", "--watches-file", files+"/watches.yaml", "-f", files+"/app.json").Exits(1, "ConfigMap/secret", "Only masked text differs")
+		diff := w.StartCommand("diff", "--watches-file", files+"/watches.yaml", "-f", files+"/app.json").Exits(1, "ConfigMap/secret", "Job/secret-test", "Only masked text differs")
 		w.expect("whether the diff shows Secret data", strings.Contains(diff, "rotated") || strings.Contains(diff, "not-yet"), false)
+	})
+
+	w.scenario("a password that is read as YAML", func(w world) {
+		w.put(`{apiVersion: v1, kind: Secret, metadata: {name: colon}, stringData: {password: "Topsecret99: more"}}`)
+		ref := w.createAs(widget("colon"), valuesFrom("{secret: colon, key: password}"), nil, `{{ keys .Values | sortAlpha | join " " | fail }}`)
+		w.AwaitReason(ref, status.ReleaseFailed, redact.Mask+" d template")
+		w.upgrade(ref, nil, configMapTemplate)
+		w.Patch(core("Secret", "colon"), `{"stringData":{"password":"Topsecret98: more"}}`)
+		w.AwaitField(ref, "status.history.0.cause", redact.Mask+", "+redact.Mask+" changed")
+		w.expectNowhere(ref, "Topsecret9")
 	})
 
 	w.scenario("a record of Helm's is refused", func(w world) {

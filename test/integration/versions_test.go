@@ -72,6 +72,13 @@ func TestWebsiteMovesToItsSecondVersion(t *testing.T) {
 	w.expectField(made, "metadata.uid", uid)
 	w.expectField(made, "metadata.generation", "1")
 
+	w.Patch(blog, `{"spec":{"scaling":{"max":4}}}`)
+	w.AwaitField(blog, "status.deployedRelease.revision", "3")
+	w.Annotate(blog, annotation.RollbackTo, "1")
+	w.AwaitField(blog, "spec", "map[image:nginx:1.27 scaling:map[min:2]]")
+	w.AwaitField(blog, "status.deployedRelease.revision", "4")
+	generation := w.Field(made, "metadata.generation")
+
 	// Someone who still uses v1 edits a resource that says more than v1 can.
 	w.Apply(w.ReadFile("examples/website/v2/sample.yaml"))
 	w.expectField(website("v1", "news"), "spec", "map[image:nginx:1.27 replicas:2]")
@@ -93,7 +100,7 @@ func TestWebsiteMovesToItsSecondVersion(t *testing.T) {
 	})
 	// Without a webhook, an object that was still stored as v1 would have lost its count.
 	w.expectField(blog, "spec.scaling.min", "2")
-	w.expectField(made, "metadata.generation", "1")
+	w.expectField(made, "metadata.generation", generation)
 
 	// The operator's flags still name the CRD, which has no conversion any more.
 	w.operator.Config.Args = w.operator.Config.Args[1:]
@@ -101,6 +108,9 @@ func TestWebsiteMovesToItsSecondVersion(t *testing.T) {
 	w.operator.Start()
 	w.Patch(blog, `{"spec":{"scaling":{"min":3}}}`)
 	w.AwaitField(made, "spec.replicas", "3")
+	w.Annotate(blog, annotation.RollbackTo, "1")
+	w.AwaitReason(blog, status.ReleaseFailed, "rollback-to", `unknown field "spec.replicas"`)
+	w.expectField(blog, "spec.scaling.min", "3")
 }
 
 func TestOneResourceThatCannotBeConvertedBreaksNoList(t *testing.T) {

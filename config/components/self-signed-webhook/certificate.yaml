@@ -35,4 +35,3 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: webapp-operator
-  namespace: webapp-operator-system

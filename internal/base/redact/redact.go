@@ -180,10 +180,14 @@ func (s *Secrets) within(text string) map[string]int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	found, index := map[string]int{}, searcher(text)
+	folded := sync.OnceValue(func() *unfolded { return unfold(text) })
 	for secret := range s.known {
 		for spelling := range spellings(secret.Value(), len(text)) {
 			if at := index(spelling); at >= 0 {
 				found[spelling] = at
+			}
+			if len(spelling) >= shortText && strings.Contains(spelling, " ") {
+				folded().addTo(found, spelling)
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package redact
 import (
 	"encoding/base64"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -52,6 +53,21 @@ func TestWhatTheYAMLParserQuotesIsMasked(t *testing.T) {
 		_, err := yaml.YAMLToJSON([]byte("password: " + password))
 		if err == nil || strings.Contains(secrets.Text(err.Error()), "Zk81") {
 			t.Errorf("%s gives the error %v", password, err)
+		}
+	}
+}
+
+func TestWhatYAMLMakesOfASecretIsMasked(t *testing.T) {
+	long := strings.Repeat("host=db.example.com ", 6) + "password=Zk81hqPw"
+	for _, secret := range []string{long, "*'" + long, "*Zk81'hqPw"} {
+		var secrets Secrets
+		secrets.Add(secret)
+		// Each is broken at another place.
+		text, err := yaml.Marshal(map[string]any{"a": secret, "other": "stays", "nested": map[string]string{strings.Repeat("b", 30): secret}})
+		for _, text := range []string{string(text), strconv.Quote(string(text))} {
+			if got := secrets.LongText(text); err != nil || strings.Contains(got, "Zk81") || strings.Contains(got, "host") || !strings.Contains(got, "other: stays") {
+				t.Errorf("%s gives %s (%v)", text, got, err)
+			}
 		}
 	}
 }

@@ -26,8 +26,8 @@ func spellings(secret string, most int) iter.Seq[string] {
 		inJSON := inner(string(encoded))
 		for _, spelling := range []string{
 			secret, base64.StdEncoding.EncodeToString([]byte(secret)), inJSON, inner(strconv.Quote(secret)),
-			inner(strconv.Quote(inJSON)), // The API server quotes a whole object that it cannot decode.
-			url.QueryEscape(secret),
+			inner(strconv.Quote(inJSON)),                                   // The API server quotes a whole object that it cannot decode.
+			url.QueryEscape(secret), strings.ReplaceAll(secret, "'", "''"), // YAML doubles a quote within single quotes.
 		} {
 			if !yield(spelling) {
 				return

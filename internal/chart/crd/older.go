@@ -45,6 +45,12 @@ func olderSpec(spec props, older versions.Older) (props, error) {
 	return spec, nil
 }
 
+// HasField reports whether a spec of this schema can have a field.
+func HasField(spec apiextensionsv1.JSONSchemaProps, path valuepath.Path) bool {
+	_, _, found := takeField(spec.DeepCopy(), path)
+	return found
+}
+
 // takeField removes a field from a table's schema, and the tables that this leaves empty. An open table has any field.
 func takeField(table *props, path valuepath.Path) (field props, isRequired, found bool) {
 	field, found = table.Properties[path[0]]

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	strictjson "sigs.k8s.io/json"
@@ -91,6 +92,9 @@ func parseHealth(entries []healthEntry, into *HealthRules) (err error) {
 		rule := HealthRule{Match: e.Match, Key: fmt.Sprintf("health[%d]", i)}
 		if err := e.check(rule.Key); err != nil {
 			return err
+		}
+		if !unicode.IsUpper(rune(e.Kind[0])) {
+			return fmt.Errorf("%s: kind is %q, but must be as objects spell it, such as Deployment", rule.Key, e.Kind)
 		}
 		if rule.Ready, err = e.Ready.compile(rule.Key+".ready", expression.Boolean, SelfVariable); err == nil && e.Failed != "" {
 			rule.Failed, err = e.Failed.compile(rule.Key+".failed", expression.Boolean, SelfVariable)

@@ -74,6 +74,7 @@ func TestErrorsNameTheFileTheEntryAndTheCause(t *testing.T) {
 		{text: minimal + "  health: [{kind: A, failed: false}]", want: "health[0].ready: an expression is required"},
 		{text: minimal + "  health: [{kind: A, ready: true, faild: true}]", want: `unknown field "health[0].faild"`},
 		{text: minimal + "  health: [{ready: true}]", want: "health[0]: kind is required"},
+		{text: minimal + "  health: [{kind: deployment, ready: true}]", want: `health[0]: kind is "deployment"`},
 		{text: minimal + "  outputs: {ip: self.spec}", want: "outputs.ip: line 1, column 1: undeclared reference to 'self'"},
 		{text: minimal + "  outputs: {ip: }", want: "outputs.ip: an expression is required"},
 		{text: minimal + "  outputs: {ip: {value: resource}}", want: `outputs.ip: unknown field "value"`},

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart/crd"
 	"example.com/webapp-operator/internal/chart/sandbox"
 	"example.com/webapp-operator/internal/chart/watches"
@@ -80,7 +81,10 @@ func (c *Cluster) Diff(ctx context.Context, watch *watches.Watch, resource *unst
 	if err != nil {
 		return "", err
 	}
-	p := &plan{client: c.objects, owner: resolved.Identity}
+	if missing := resolved.Values.Missing; missing != nil && missing.Reason == status.ValuesMissing {
+		return "", fmt.Errorf("%w. diff reads sources from the cluster, and not from the files", missing)
+	}
+	p := &plan{client: c.objects, owner: resolved.Identity, runsTests: watch.Test}
 	p.client.AutoscalersIn = func(namespace string) ([]*mirror.Object, error) {
 		return c.objects.List(ctx, child.Autoscalers, namespace)
 	}

@@ -31,6 +31,8 @@ type plan struct {
 	// deployed is nil for a first install.
 	deployed *record.Revision
 	preview  release.Preview
+	// runsTests is whether the watch does.
+	runsTests bool
 }
 
 func (p *plan) changes(ctx context.Context, shipped manifest.Set) ([]change, error) {
@@ -88,9 +90,16 @@ func (p *plan) hooks() ([]change, error) {
 	if p.deployed != nil {
 		action = record.Upgrade
 	}
+	events := []record.Event{action.Before(), action.After()}
+	if p.runsTests {
+		events = append(events, record.Test)
+		if err := p.preview.Body.AddTestsTo(p.preview.Revision, p.client.APIs.Snapshot().IsClusterScoped); err != nil {
+			return nil, err
+		}
+	}
 	var changes []change
 	for _, hook := range p.preview.Hooks {
-		if !slices.Contains(hook.Events, action.Before()) && !slices.Contains(hook.Events, action.After()) {
+		if !slices.ContainsFunc(hook.Events, func(event record.Event) bool { return slices.Contains(events, event) }) {
 			continue
 		}
 		for _, obj := range hook.Objects {

@@ -74,7 +74,10 @@ func (v Validator) Handle(ctx context.Context, req admission.Request) admission.
 	case len(resolved.Controls.ValuesFrom) > 0:
 		return admission.Allowed("").WithWarnings("not checked against the chart, because it takes values from other objects")
 	}
-	// Any other control that cannot be read is for status to report.
+	warnings := slip.Find(&resource)
+	if err != nil {
+		warnings = append(warnings, status.Shorten(err.Error())) // A control that cannot be read stops no write, and status reports it.
+	}
 	if req.RequestKind == nil || req.RequestKind.Version == watch.GVK.Version {
 		resolved.Values.Admit = nil // The API server has checked it by the same schema, and knows what was there before.
 	}
@@ -83,7 +86,7 @@ func (v Validator) Handle(ctx context.Context, req admission.Request) admission.
 		revision, _, _ := unstructured.NestedInt64(old.Object, "status", "deployedRelease", "revision")
 		previewer.Latest = max(int(revision), 1)
 	}
-	return judge(ctx, previewer, resolved, watch.CRDs).WithWarnings(slip.Find(&resource)...)
+	return judge(ctx, previewer, resolved, watch.CRDs).WithWarnings(warnings...)
 }
 
 func judge(ctx context.Context, previewer release.Previewer, resolved release.Desired, crds watches.CRDPolicy) admission.Response {

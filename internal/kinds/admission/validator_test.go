@@ -65,19 +65,21 @@ func TestHandle(t *testing.T) {
 		object, old      runtime.RawExtension
 		refusal, warning string
 	}{
-		"a render past a limit":      {object: resource(looks+"{{ repeat 1000000000 `a` }}", "", ""), refusal: "RenderLimitExceeded: Rendering the chart with these values exceeded the memory limit"},
-		"a good spec":                {object: resource("", "", "")},
-		"a slip":                     {object: runtime.RawExtension{Raw: bytes.Replace(resource("", "", "").Raw, []byte(`"spec":{`), []byte(`"spec":{"image":"shop:",`), 1)}, warning: "empty tag"},
-		"a misspelt control":         {object: resource("", `,"annotations":{"myapp.example.com/pause":"true"}`, ""), old: resource("", "", ""), warning: "did you mean"},
-		"a bad one":                  {object: resource(refuses, "", ""), refusal: "no good"},
-		"an object rendered twice":   {object: resource(twice, "", ""), refusal: "rendered twice"},
-		"a change of metadata":       {object: resource(refuses, `,"labels":{"a":"b"}`, ""), old: resource(refuses, "", "")},
-		"a deletion":                 {object: resource(refuses, `,"deletionTimestamp":"2030-01-01T00:00:00Z"`, ""), old: resource("", "", "")},
-		"another shard's":            {object: resource(refuses, `,"labels":{"shard":"b"}`, "")},
-		"an upgrade renders as one":  {object: resource(`{{ if .Release.IsUpgrade }}{{ fail (print "revision " .Release.Revision) }}{{ end }}`, "", ""), old: resource("", "", `"deployedRelease":{"revision":4}`), refusal: "revision 5"},
-		"a lookup that fails":        {object: resource(`{{ lookup "late.io/v1" "Thing" "" "a" }}`, "", ""), warning: "lookups failed"},
-		"a refusal beside a lookup":  {object: resource(looks+refuses, "", ""), refusal: "no good"},
-		"a refusal that would quote": {object: resource(looks+`{{ dig "data" "key" "" $db | b64dec | upper | fail }}`, "", ""), refusal: "withheld"},
+		"a render past a limit":         {object: resource(looks+"{{ repeat 1000000000 `a` }}", "", ""), refusal: "RenderLimitExceeded: Rendering the chart with these values exceeded the memory limit"},
+		"a good spec":                   {object: resource("", "", "")},
+		"a slip":                        {object: runtime.RawExtension{Raw: bytes.Replace(resource("", "", "").Raw, []byte(`"spec":{`), []byte(`"spec":{"image":"shop:",`), 1)}, warning: "empty tag"},
+		"a misspelt control":            {object: resource("", `,"annotations":{"myapp.example.com/pause":"true"}`, ""), old: resource("", "", ""), warning: "did you mean"},
+		"a control that cannot be read": {object: resource("", `,"annotations":{"myapp.example.com/depends-on":"db"}`, ""), warning: "is not Kind/name"},
+		"references":                    {object: resource(refuses, `,"annotations":{"myapp.example.com/values-from":"[{secret: db, key: key}]"}`, ""), warning: "not checked against the chart"},
+		"a bad one":                     {object: resource(refuses, "", ""), refusal: "no good"},
+		"an object rendered twice":      {object: resource(twice, "", ""), refusal: "rendered twice"},
+		"a change of metadata":          {object: resource(refuses, `,"labels":{"a":"b"}`, ""), old: resource(refuses, "", "")},
+		"a deletion":                    {object: resource(refuses, `,"deletionTimestamp":"2030-01-01T00:00:00Z"`, ""), old: resource("", "", "")},
+		"another shard's":               {object: resource(refuses, `,"labels":{"shard":"b"}`, "")},
+		"an upgrade renders as one":     {object: resource(`{{ if .Release.IsUpgrade }}{{ fail (print "revision " .Release.Revision) }}{{ end }}`, "", ""), old: resource("", "", `"deployedRelease":{"revision":4}`), refusal: "revision 5"},
+		"a lookup that fails":           {object: resource(`{{ lookup "late.io/v1" "Thing" "" "a" }}`, "", ""), warning: "lookups failed"},
+		"a refusal beside a lookup":     {object: resource(looks+refuses, "", ""), refusal: "no good"},
+		"a refusal that would quote":    {object: resource(looks+`{{ dig "data" "key" "" $db | b64dec | upper | fail }}`, "", ""), refusal: "withheld"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			request := admissionv1.AdmissionRequest{Kind: metav1.GroupVersionKind(thing), Operation: admissionv1.Create, Object: c.object, OldObject: c.old}

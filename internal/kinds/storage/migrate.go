@@ -41,7 +41,9 @@ func Migrate(ctx context.Context, config *rest.Config, name string) (result Resu
 	}
 	definitions := extensions.CustomResourceDefinitions()
 	def, err := definitions.Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
+	if apierrors.IsNotFound(err) {
+		return result, fmt.Errorf("%w: name the CRD as kubectl get crds does, such as websites.example.com", err)
+	} else if err != nil {
 		return result, err
 	}
 	if result.Version, err = apihelpers.GetCRDStorageVersion(def); err != nil {

@@ -60,6 +60,8 @@ type Note struct {
 
 	// PodTemplates is a digest of those in this revision.
 	PodTemplates string `json:"podTemplates"`
+	// SpecVersion is the API version of the spec that its values are of. Notes of 0.1.0 have none.
+	SpecVersion string `json:"specVersion,omitempty"`
 	// RestoredChart is, in a rollback, the Chart of the revision that it returned to.
 	RestoredChart string `json:"restoredChart,omitempty"`
 	// RestoredReads is, in a rollback, the Reads of that revision.

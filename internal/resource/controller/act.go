@@ -14,6 +14,7 @@ import (
 
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/chart/crd"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/discovery"
 	"example.com/webapp-operator/internal/cluster/lookup"
@@ -37,6 +38,7 @@ type actor struct {
 	// lifetime is that of the steps, which outlast a pass.
 	lifetime   context.Context
 	watch      *watches.Watch
+	schemas    crd.Schemas
 	clock      clock.Clock
 	releases   *release.Client
 	finalizers finalizers
@@ -135,7 +137,7 @@ func (a *actor) workOf(s subject, seen *observed, d plan.Decision) (record.Actio
 	case plan.Restart:
 		return "", restartWork(releases, s, seen.isOurs)
 	case plan.Recall:
-		return "", recallWork(releases, a.watch, s, seen.isOurs)
+		return "", recallWork(releases, a.watch, a.schemas, s, seen.isOurs)
 	case plan.Uninstall:
 		deletion := a.deletionOf(s, shown)
 		return record.Uninstall, func(ctx context.Context, req release.Request) release.Result {

@@ -28,13 +28,14 @@ import (
 
 // childObserver judges the health and the drift of the deployed revision's objects.
 type childObserver struct {
-	ignore         []watches.DriftIgnore
-	rules          watches.HealthRules
-	autoRollback   bool
-	hookTimeout    time.Duration
-	storageClasses *mirror.Set
-	gateways       *mirror.Set
-	pods           *podObserver
+	ignore []watches.DriftIgnore
+	rules  watches.HealthRules
+	// autoRollback and defersHooks follow from the watch.
+	autoRollback, defersHooks bool
+	hookTimeout               time.Duration
+	storageClasses            *mirror.Set
+	gateways                  *mirror.Set
+	pods                      *podObserver
 	// surroundings counts the changes of autoscalers and storage classes, by which a verdict can change while its child does not.
 	surroundings *atomic.Int64
 }

@@ -151,14 +151,14 @@ func (r *Reconciler) start(ctx context.Context, turns *queue.Queue) {
 	}
 	children.Accounts = newSet(mirror.Query{Detail: mirror.Version}, t.lookupChanged)
 	r.children = children
-	self, steps := operatorOf(r.Options, watch), &stepsInFlight{}
+	self, steps := operatorOf(r.Options, watch, watch.GVK.Version), &stepsInFlight{}
 	releases := &release.Client{
 		Children: children, Core: r.Core, CRDs: r.CRDs, Clock: r.Clock, Records: newSet(record.Query(), t.recordChanged),
 		Operator: self, CRDPolicy: watch.CRDs, HookTimeout: watch.HookTimeout, MaxHistory: watch.MaxHistory,
 		Wait: watch.Wait, Test: watch.Test, AutoRollback: watch.AutoRollback, Code: watch.Code,
 	}
 	childObserver := &childObserver{
-		ignore: watch.DriftIgnore, rules: watch.Health, autoRollback: watch.AutoRollback, hookTimeout: watch.HookTimeout, surroundings: &t.surroundings,
+		ignore: watch.DriftIgnore, rules: watch.Health, autoRollback: watch.AutoRollback, defersHooks: watch.Wait || watch.Test, hookTimeout: watch.HookTimeout, surroundings: &t.surroundings,
 		pods: &podObserver{lifetime: ctx, source: r.Source, core: r.Core, wake: t.wake},
 		storageClasses: newSet(mirror.Query{}, func(schema.GroupResource, *mirror.Object, *mirror.Object) {
 			t.surroundings.Add(1)
@@ -176,10 +176,10 @@ func (r *Reconciler) start(ctx context.Context, turns *queue.Queue) {
 	r.resolver.References = reference.Cluster{Client: children, Versions: lookedUp, Subscribe: t.subscriptions.add}
 	r.observer = &observer{
 		watch: watch, apis: r.APIs, releases: releases, children: childObserver, subscriptions: &t.subscriptions, inFlight: steps,
-		lookedUp: lookedUp, references: r.resolver.References,
+		lookedUp: lookedUp, references: r.resolver.References, ownNames: ownNames(r.Options, watch),
 	}
 	r.actor = &actor{
-		lifetime: ctx, watch: watch, clock: r.Clock, releases: releases, events: events, metrics: r.metrics, wake: t.wake, inFlight: steps,
+		lifetime: ctx, watch: watch, schemas: r.Schemas, clock: r.Clock, releases: releases, events: events, metrics: r.metrics, wake: t.wake, inFlight: steps,
 		finalizers: finalizers{policy: watch.Finalizer, resources: r.resources},
 		repairer:   repairer{children: childObserver, releases: releases, clock: r.Clock, events: events, metrics: r.metrics},
 	}

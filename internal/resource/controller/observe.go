@@ -35,6 +35,8 @@ type observer struct {
 	inFlight      *stepsInFlight
 	children      *childObserver
 	subscriptions *subscriptions
+	// ownNames are those by which a note means this operator.
+	ownNames []string
 }
 
 // observed is an observation, with what the steps and the status need beyond it.
@@ -91,7 +93,7 @@ func (o *observer) observe(ctx context.Context, resolved *subject) (seen *observ
 			return nil, err
 		}
 	}
-	if observeRival(s, seen, o.releases.Operator); s.cache.rival.name != "" && !s.cache.rival.isGone {
+	if observeRival(s, seen, o.ownNames); s.cache.rival.name != "" && !s.cache.rival.isGone {
 		return seen, nil
 	}
 	if err := o.loadDeployed(ctx, s, seen); err != nil {

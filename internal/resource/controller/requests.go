@@ -10,10 +10,14 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/base/status"
+	"example.com/webapp-operator/internal/chart/crd"
+	"example.com/webapp-operator/internal/chart/versions"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/release/record"
@@ -34,7 +38,7 @@ func restartWork(releases *release.Client, s subject, isOurs bool) work {
 	}
 }
 
-func recallWork(releases *release.Client, watch *watches.Watch, s subject, isOurs bool) work {
+func recallWork(releases *release.Client, watch *watches.Watch, schemas crd.Schemas, s subject, isOurs bool) work {
 	// A request that was refused for one spec must not overwrite the next, to which there may well be a previous one.
 	if shown := s.cache.written; shown.ObservedGeneration != s.resource.Generation && strings.HasPrefix(shown.Ready().Message, annotation.Refusal(annotation.RollbackTo)) {
 		return func(ctx context.Context, _ release.Request) release.Result {
@@ -59,11 +63,33 @@ func recallWork(releases *release.Client, watch *watches.Watch, s subject, isOur
 			return release.Result{Err: err}
 		}
 		present, _ := watches.SpecOf(resource) // One that is no table has nothing to keep.
-		specOf := func(values map[string]any) map[string]any { return watch.Spec(values, present) }
-		return releases.Recall(ctx, req, revisions, present, specOf, func(ctx context.Context, spec map[string]any) error {
-			return answer(ctx, s, annotation.RollbackTo, operation{Op: "add", Path: "/spec", Value: spec})
+		return releases.Recall(ctx, req, release.Recollection{
+			Revisions: revisions, Present: present,
+			WithoutOverrides: func(values map[string]any) map[string]any { return watch.Spec(values, present) },
+			Convert: func(ctx context.Context, spec map[string]any, version string) (map[string]any, error) {
+				return convertSpec(ctx, watch, schemas, spec, version)
+			},
+			Write: func(ctx context.Context, spec map[string]any) error {
+				return answer(ctx, s, annotation.RollbackTo, operation{Op: "add", Path: "/spec", Value: spec})
+			},
 		})
 	}
+}
+
+// convertSpec turns the spec of an older version into one of the chart's.
+func convertSpec(ctx context.Context, watch *watches.Watch, schemas crd.Schemas, spec map[string]any, version string) (map[string]any, error) {
+	resource, gvk := &unstructured.Unstructured{Object: map[string]any{"spec": spec}}, watch.GVK.GroupKind().WithVersion(version)
+	if resource.SetGroupVersionKind(gvk); !watch.Versions.Has(gvk) {
+		return spec, nil // The two may have the same fields. If not, the write is refused.
+	}
+	if err := watch.Versions.Convert(ctx, resource, watch.GVK.Version, schemas.ForConversion); err != nil {
+		return nil, err
+	}
+	spec, err := watches.SpecOf(resource)
+	if failure := versions.Failure(resource.GetAnnotations(), func() map[string]any { return spec }); failure != "" {
+		return nil, status.Failing(status.InvalidAnnotation, "%s", failure)
+	}
+	return spec, err
 }
 
 // operation is one of a JSON patch.
@@ -73,14 +99,15 @@ type operation struct {
 	Value any    `json:"value"`
 }
 
-// answer removes a request from the resource, and makes further changes in the same write. It fails if the resource has changed.
+// answer removes a request from the resource, and makes further changes in the same write. It fails if the resource has changed,
+// or if the CRD would drop a field of those changes.
 func answer(ctx context.Context, s subject, request string, changes ...operation) error {
 	patch, err := json.Marshal(append(changes,
 		operation{Op: "replace", Path: "/metadata/resourceVersion", Value: s.resource.ResourceVersion},
 		operation{Op: "add", Path: "/metadata/annotations", Value: without(s.resource.Annotations, request)},
 	))
 	if err == nil {
-		_, err = s.stream.write(ctx, s.stream.request(http.MethodPatch, s.resource), string(types.JSONPatchType), patch)
+		_, err = s.stream.write(ctx, s.stream.request(http.MethodPatch, s.resource).Param("fieldValidation", metav1.FieldValidationStrict), string(types.JSONPatchType), patch)
 	}
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return record.ErrStale

@@ -18,12 +18,12 @@ import (
 )
 
 // operatorOf names this installation. Processes that share a Lease never act at once, and so are one. Without a Lease, those are that serve the same.
-func operatorOf(options Options, watch *watches.Watch) record.Operator {
+func operatorOf(options Options, watch *watches.Watch, version string) record.Operator {
 	self := record.Operator{Name: "the operator with the Lease " + options.Lease, Selector: watch.Selector.String()}
 	if options.Lease != "" {
 		return self
 	}
-	self.Name = "the operator for " + watch.GVK.GroupVersion().String()
+	self.Name = "the operator for " + watch.GVK.GroupKind().WithVersion(version).GroupVersion().String()
 	if self.Selector != "" {
 		self.Name += " with the selector " + self.Selector
 	}
@@ -31,6 +31,15 @@ func operatorOf(options Options, watch *watches.Watch) record.Operator {
 		self.Name += " in " + strings.Join(options.Namespaces, ",")
 	}
 	return self
+}
+
+// ownNames returns the name of this installation, and those that it had when its watch was of an older version.
+func ownNames(options Options, watch *watches.Watch) []string {
+	names := []string{operatorOf(options, watch, watch.GVK.Version).Name}
+	for _, older := range watch.Versions.Older {
+		names = append(names, operatorOf(options, watch, older.Name).Name)
+	}
+	return names
 }
 
 // rivalCache is what is known of another operator that has written the release.
@@ -42,13 +51,13 @@ type rivalCache struct {
 }
 
 // observeRival notes the other operator that the release is with, if that still selects the resource.
-func observeRival(s subject, seen *observed, self record.Operator) {
+func observeRival(s subject, seen *observed, ownNames []string) {
 	if len(seen.history) == 0 {
 		return
 	}
 	last := seen.history.Operator()
 	selector, err := labels.Parse(last.Selector)
-	if !seen.isOurs || last.Name == self.Name || err != nil || !selector.Matches(labels.Set(s.resource.Labels)) {
+	if !seen.isOurs || slices.Contains(ownNames, last.Name) || err != nil || !selector.Matches(labels.Set(s.resource.Labels)) {
 		last.Name = ""
 	}
 	if s.cache.rival.name != last.Name {

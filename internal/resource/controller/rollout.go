@@ -18,8 +18,10 @@ func (o *childObserver) observeRollout(s subject, seen *observed, isHealthy bool
 	rollout := &seen.Children.Rollout
 	*rollout = plan.Rollout{Revision: s.cache.deployed.Number, Deadline: s.desired.Controls.ProgressDeadline, GaveUp: seen.health.GaveUp}
 	deployed := seen.history.Deployed()
-	// A version has not shown that it works until its deferred hooks and tests have passed.
-	isHealthy = isHealthy && (deployed == nil || deployed.Note == nil || len(deployed.Note.Deferred) == 0)
+	// A version has not shown that it works until its deferred hooks and tests have passed. Without its note, as just after helm test, nobody can tell.
+	if deployed != nil && (deployed.Note == nil && o.defersHooks || deployed.Note != nil && len(deployed.Note.Deferred) > 0) {
+		isHealthy = false
+	}
 	if deployed != nil && seen.Children.Stopped == "" {
 		if shown := s.cache.written.Deploy(deployed.Deploy().Revision); shown.ReadyTime != nil {
 			rollout.Ready, rollout.Distrusted = shown.ReadyTime.Time, shown.Outcome == status.OutcomeFailed && rollout.Deadline != 0

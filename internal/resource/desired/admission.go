@@ -61,6 +61,9 @@ func (a admission) admit(ctx context.Context, deployed *record.Body, scaleOnly b
 		fault.BadValue = field.OmitValueType{} // It may be from a Secret.
 		causes = append(causes, fault.Error())
 	}
+	if a.spec != nil && slices.ContainsFunc(faults, func(fault *field.Error) bool { return fault.Type == field.ErrorTypeTypeInvalid }) {
+		causes = append(causes, "a key that values-from gives a path is always text")
+	}
 	return status.Failing(status.ValuesRefused, "%s breaks the CRD's rules: %s", what, strings.Join(causes, "; "))
 }
 

@@ -33,7 +33,8 @@ func (r Resolver) valuesOf(ctx context.Context, resource *unstructured.Unstructu
 
 	values := release.Values{Missing: missing}
 	if len(sources) > 0 || translate != nil {
-		values.Sources = record.Sources{Spec: encode(spec), Secrets: referenced.Secrets}
+		// A key that the chart does not know may be data, as when a password with a colon is read as YAML.
+		values.Sources = record.Sources{Spec: encode(spec), Secrets: append(referenced.Secrets, desired.Chart.Unmentioned(referenced.SecretKeys)...)}
 		if translate == nil {
 			values.Sources.Scale = encode(desired.Chart.WithScale(nil, referenced.Table))
 		}

@@ -92,7 +92,7 @@ func (c Cluster) Read(ctx context.Context, from manifest.Owner, target annotatio
 		return Found{}, err
 	case kind.Empty():
 		trail.IsUnwatched = trail.IsUnwatched || c.Client.APIs.IsUnwatched()
-		return Found{Absence: fmt.Sprintf("%s does not exist: the cluster has no such kind", target)}, nil
+		return Found{Absence: fmt.Sprintf("%s does not exist: the cluster has no such kind. Write it as in the object's field kind, and not as a plural", target)}, nil
 	case resource.Namespaced != (from.Namespace != ""):
 		return Found{}, status.Failing(status.InvalidAnnotation, "%s cannot be referred to, since just one of it and this resource has a namespace", target)
 	}

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -33,8 +35,8 @@ import (
 // Values is what the sources of a resource give, each laid over those before.
 type Values struct {
 	Table map[string]any
-	// Secrets is the text of each scalar that came from a Secret.
-	Secrets []string
+	// Secrets is the text of each scalar that came from a Secret, and SecretKeys that of each key of a table that did.
+	Secrets, SecretKeys []string
 }
 
 // ReadValues reads each source. The problem says which is missing or cannot be used, and quotes no data.
@@ -88,7 +90,7 @@ func (v *Values) add(source annotation.Source, found Found) error {
 		return err
 	}
 	if source.Kind == "Secret" {
-		v.Secrets = append(v.Secrets, redact.Scalars(value)...)
+		v.Secrets, v.SecretKeys = append(v.Secrets, redact.Scalars(value)...), append(v.SecretKeys, keysIn(value)...)
 	}
 	table, isTable := value.(map[string]any)
 	if len(source.Path) > 0 {
@@ -100,6 +102,14 @@ func (v *Values) add(source annotation.Source, found Found) error {
 	valuepath.Overlay(v.Table, table)
 	_, err = chart.EncodeValues(v.Table) // Many large sources are refused at the first that is too much.
 	return err
+}
+
+func keysIn(value any) (keys []string) {
+	table, _ := value.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		keys = append(append(keys, key), keysIn(table[key])...)
+	}
+	return keys
 }
 
 func outputOf(source annotation.Source, live *mirror.Object) (value any, err error) {

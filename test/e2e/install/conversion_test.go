@@ -3,9 +3,9 @@
 package install
 
 import (
-	"encoding/base64"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -27,11 +27,12 @@ func websiteBundle(t *testing.T, version, example, apiVersion string) bundle {
 	spec.Files["opt/helm/watches.yaml"] = image.File{Content: watches, Mode: 0o644}
 	testbed.Must(t, bed.LoadImage(b.image, spec))
 
+	icon := regexp.MustCompile(`base64data: (\S+)`).FindStringSubmatch(readFile(t, filepath.Join(inCheckout("bundle"), csvFile)))[1]
 	var csv strings.Builder
 	testbed.Must(t, template.Must(template.ParseFiles(inCheckout("test/e2e/install/testdata/website.clusterserviceversion.yaml.tmpl"))).Execute(&csv, struct {
 		Version, Image, Icon string
 		Converts             bool
-	}{version, b.image, base64.StdEncoding.EncodeToString([]byte(`<svg xmlns="http://www.w3.org/2000/svg"/>`)), apiVersion != "v1"}))
+	}{version, b.image, icon, apiVersion != "v1"}))
 	testbed.Must(t, os.CopyFS(filepath.Join(b.dir, "metadata"), os.DirFS(inCheckout("bundle/metadata"))))
 	testbed.Must(t, os.Mkdir(filepath.Join(b.dir, "manifests"), 0o700))
 	for name, content := range map[string]string{csvFile: csv.String(), "manifests/crd.yaml": readFile(t, inCheckout(example+"/crd.yaml"))} {
