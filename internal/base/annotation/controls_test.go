@@ -39,11 +39,11 @@ func TestParse(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"true", "5m", "-1h", "orphan", "\xff\n", strings.Repeat("9", 400) + "h"} {
+	for _, seed := range []string{"true", "5m", "-1h", "orphan", "Db.a.io/b, Job/c", "- {secret: a, key: b, path: c.d}\n- {resource: Db/e, output: f}", "\xff\n", strings.Repeat("9", 400) + "h"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value string) {
-		got, err := Parse(map[string]string{Paused: value, ProgressDeadline: value, DeletionPolicy: value}, Controls{})
+		got, err := Parse(map[string]string{Paused: value, ProgressDeadline: value, DeletionPolicy: value, DependsOn: value, ValuesFrom: value}, Controls{})
 		if got.ProgressDeadline < 0 || got.Orphan == (value == "" || value == "delete") || len(fmt.Sprint(err)) > 4096 {
 			t.Errorf("%q gives %+v and %v", value, got, err)
 		}

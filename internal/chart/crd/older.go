@@ -59,7 +59,8 @@ func takeField(table *props, path valuepath.Path) (field props, isRequired, foun
 	}
 	isRequired, isEmptied := slices.Contains(table.Required, path[0]), true
 	if len(path) > 1 {
-		inner, isInnerRequired := field, false
+		var isInnerRequired bool
+		inner := field
 		field, isInnerRequired, found = takeField(&inner, path[1:])
 		isRequired, isEmptied = isRequired && isInnerRequired, len(inner.Properties) == 0 && inner.XPreserveUnknownFields == nil && inner.AdditionalProperties == nil
 		table.Properties[path[0]] = inner

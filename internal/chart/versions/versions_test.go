@@ -134,7 +134,7 @@ func generate(r *rand.Rand, schema apiextensionsv1.JSONSchemaProps, depth int) a
 		return items
 	}
 	table := map[string]any{}
-	for _, name := range strings.Fields("extra image legacy max memory memoryMi min name policy port ports pull replicas scaling secret tls") {
+	for name := range strings.FieldsSeq("extra image legacy max memory memoryMi min name policy port ports pull replicas scaling secret tls") {
 		if field, isKnown := schema.Properties[name]; isKnown && r.IntN(3) > 0 || schema.Properties == nil && r.IntN(4) == 0 {
 			table[name] = generate(r, field, depth+1)
 		}

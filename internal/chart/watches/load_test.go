@@ -181,6 +181,8 @@ func FuzzParse(f *testing.F) {
 	for _, seed := range []string{minimal, "\ufeff" + strings.ReplaceAll(minimal, "\n", "\r\n"), "[null, 1]", minimal + "  renderLimits: {time: 1s, memory: 1Gi, output: 0.5M}", minimal + "  overrideValues: {'a[9].b': c, a.b: d}"} {
 		f.Add(seed)
 	}
+	f.Add(minimal + "  health: [{kind: A, ready: self.a, failed: false}]\n  outputs: {a: resource, b: {expression: 1, type: integer}}\n  defaults: {a.b: '1'}\n" +
+		"  olderVersions: [{version: v0, fields: [{from: a, to: b.c, up: self, down: self}]}]")
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := parseWith(text, nil)
 		if err != nil {
