@@ -165,13 +165,16 @@ func copyChart(source *helmchart.Chart) *helmchart.Chart {
 // UsesLookup reports whether a render may read the cluster.
 func (c *Chart) UsesLookup() bool { return c.usesTpl || strings.Contains(c.text, "lookup") }
 
-// Unmentioned returns the words that are in no template and no default value.
-func (c *Chart) Unmentioned(words []string) []string {
-	if len(words) == 0 {
+// Unmentioned returns the names that have a word which is in no template and no default value.
+func (c *Chart) Unmentioned(names []string) []string {
+	if len(names) == 0 {
 		return nil
 	}
-	mentioned := sets.New(strings.FieldsFunc(c.text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' })...)
-	return slices.DeleteFunc(slices.Clone(words), mentioned.Has)
+	wordsOf := func(text string) []string {
+		return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	}
+	mentioned := sets.New(wordsOf(c.text)...)
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return mentioned.HasAll(wordsOf(name)...) })
 }
 
 // File is a file of a chart. The same file of a chart is always the same pointer.

@@ -33,6 +33,8 @@ type action struct {
 type content struct {
 	*record.Revision
 	body *record.Body
+	// specVersion is that of its note, once it has been loaded from a record.
+	specVersion string
 }
 
 // do runs work, and makes its result fit to leave the package.
@@ -112,7 +114,7 @@ func (a *action) load(ctx context.Context, stored *record.Record) (content, erro
 	}
 	loaded, err := a.parse(body)
 	if err == nil {
-		loaded.Record, loaded.Scale = stored.UID, stored.Scale()
+		loaded.Record, loaded.Scale, loaded.specVersion = stored.UID, stored.Scale(), stored.SpecVersion()
 	}
 	return loaded, err
 }

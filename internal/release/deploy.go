@@ -79,7 +79,7 @@ func admitValues(ctx context.Context, a *action) (err error) {
 			return err
 		}
 	}
-	return a.Values.admit(ctx, deployed.body, false)
+	return a.Values.admit(ctx, deployed, false)
 }
 
 // valuesToRender returns the resource's values. For a version that is held it first

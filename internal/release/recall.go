@@ -38,8 +38,8 @@ func (c *Client) Recall(ctx context.Context, req Request, wanted Recollection) R
 				return err
 			}
 			spec, err := a.specOf(earlier, wanted)
-			if note := stored.Note; err == nil && note != nil && note.SpecVersion != "" && note.SpecVersion != a.Identity.GVK.Version {
-				spec, err = wanted.Convert(ctx, spec, note.SpecVersion)
+			if version := stored.SpecVersion(); err == nil && version != "" && version != a.Identity.GVK.Version {
+				spec, err = wanted.Convert(ctx, spec, version)
 			}
 			if err != nil {
 				return err

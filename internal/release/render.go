@@ -90,7 +90,7 @@ func (r renderer) parse(body *record.Body, apis *discovery.Snapshot) (content, e
 			r.secrets.Manifest(text)
 		}
 	}
-	return content{revision, body}, err
+	return content{Revision: revision, body: body}, err
 }
 
 // reads returns the lookups that are inputs of the release. Those of its own objects are not.
@@ -137,7 +137,7 @@ func (p Previewer) Render(ctx context.Context, desired Desired) (preview Preview
 	r := newRenderer(desired, p.Lookups, p.Reads)
 	out := rendering{lookups: &lookup.Recorder{}}
 	if err = desired.Values.refusal(); err == nil {
-		err = desired.Values.admit(ctx, p.Deployed, false)
+		err = desired.Values.admit(ctx, content{body: p.Deployed}, false)
 	}
 	if err == nil {
 		out, err = r.render(ctx, p.APIs, position{p.Latest + 1, p.Latest > 0})

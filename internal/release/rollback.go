@@ -73,9 +73,7 @@ func rollbackNote(history record.History, stored *record.Record, target content)
 	pods := slices.DeleteFunc(slices.Clone(note.Retained), func(ref manifest.Ref) bool { return !ref.Is("", "Pod") })
 	note.Action, note.Undo, note.Hook, note.ConfigArrived, note.Starts = record.Rollback, stored.Revision, nil, time.Time{}, false
 	note.PodTemplates, note.Scale, note.Scaling, note.Retained = manifest.PodTemplates(target.Objects), target.Scale, nil, append(target.Retained(), pods...)
-	if note.Deferred, note.SpecVersion = nil, ""; stored.Note != nil {
-		note.SpecVersion = stored.Note.SpecVersion
-	}
+	note.Deferred, note.SpecVersion = nil, stored.SpecVersion()
 	note.RestoredChart, note.RestoredReads = stored.Note.ContentChart(), stored.Note.ContentReads()
 	if note.Deploy = stored.Deploy(); !stored.IsDeployed() {
 		note.Deploy = record.Deploy{Cause: fmt.Sprintf("rollback to revision %d", stored.Deploy().Revision)}

@@ -136,7 +136,7 @@ func rescale(ctx context.Context, a *action, revision content) (content, error) 
 		revision.Scale = a.Values.Scale
 		return revision, nil
 	}
-	if err := a.Values.admit(ctx, revision.body, true); err != nil {
+	if err := a.Values.admit(ctx, revision, true); err != nil {
 		return content{}, err
 	}
 	slow := time.AfterFunc(slowRender, a.OnWait)

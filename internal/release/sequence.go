@@ -174,8 +174,8 @@ func (s *sequence) recordFailure(ctx context.Context, cause error) error {
 		if deployed != nil && s.wroteObjects && child.IsFinal(cause) && s.client.AutoRollback {
 			s.note.Undo = deployed.Revision
 			// A version that has not passed its deferred hooks would come back without them, and be trusted.
-			if deployed.Note != nil && len(deployed.Note.Deferred) > 0 && s.History.Revision(s.LastHealthy) != nil {
-				s.note.Undo = s.LastHealthy
+			if deployed.Note != nil && len(deployed.Note.Deferred) > 0 {
+				s.note.Undo = cmp.Or(s.History.Revision(s.LastHealthy), &record.Record{}).Revision
 			}
 		}
 	case !s.note.Held() || record.Holds(problem):

@@ -158,6 +158,9 @@ func takeOver(ctx context.Context, a *action, rendered rendering, next *record.N
 	note := *next
 	note.Touched, note.Finished, note.PodTemplates = true, stored.body.Started(), manifest.PodTemplates(stored.Objects)
 	note.Deploy = record.Deploy{Revision: latest.Revision, Started: note.Finished, Image: stored.Image(a.Identity.Release.Name), Cause: "taken over"}
+	if !stored.body.HasValues(a.Values.JSON) && stored.body.Sources.Spec == nil {
+		note.SpecVersion = "" // Values of any version may have rendered the same.
+	}
 	if latest.Revision == 1 {
 		note.Action = record.Install
 	}

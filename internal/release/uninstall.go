@@ -130,6 +130,13 @@ func newUninstall(ctx context.Context, a *action, deletion Deletion) (u *uninsta
 			*u.note = *note
 			u.Foreground = u.Foreground || note.Action == record.Uninstall && !a.Identity.IsReferencedBy(latest)
 		}
+	case deletion.Deployed != 0 && deletion.Spare == nil && a.Values.Missing != nil:
+		// A hook with the chart's defaults in place of its references might clean up the wrong thing.
+		if a.Values.IsUnsure {
+			return nil, a.Values.Missing
+		}
+		a.leave("Any delete hooks are skipped, since the release's record is gone and its values are incomplete", a.Values.Missing)
+		return nil, nil
 	case deletion.Deployed == 0 || !u.replaceRecord(ctx):
 		return nil, nil
 	}
@@ -167,9 +174,7 @@ func (u *uninstall) replaceRecord(ctx context.Context) bool {
 		number = max(number, latest.Revision+1)
 	}
 	var err error
-	if u.isGuess = u.Spare == nil; u.isGuess && u.Values.Missing != nil {
-		return false // A hook with the chart's defaults in place of its references might clean up the wrong thing.
-	} else if u.isGuess {
+	if u.isGuess = u.Spare == nil; u.isGuess {
 		var rendered rendering
 		rendered, err = u.renderer.render(ctx, u.client.Children.APIs.Snapshot(), position{number, number > 1})
 		u.last = rendered.content

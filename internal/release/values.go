@@ -23,9 +23,18 @@ type Values struct {
 
 	// Missing is why a reference has no value. JSON then has none from any, and is good for scaling alone.
 	Missing *status.Problem
-	Sources record.Sources
-	// Admit, if set, holds the values, or only those that scale, to the CRD's rules. Deployed is the revision that serves, or nil.
-	Admit func(ctx context.Context, deployed *record.Body, scaleOnly bool) error
+	// IsUnsure is whether that may be only trouble in reading it.
+	IsUnsure bool
+	Sources  record.Sources
+	// Admit, if set, holds the values, or only those that scale, to the CRD's rules.
+	Admit func(ctx context.Context, serving Serving, scaleOnly bool) error
+}
+
+// Serving is the revision that values are to replace. It is zero for an install.
+type Serving struct {
+	Body *record.Body
+	// SpecVersion is the API version that its values are of, if that is known.
+	SpecVersion string
 }
 
 // refusal returns why the values cannot be rendered at all, or nil.
@@ -80,9 +89,9 @@ func (v Values) scaleFor(revision content) map[string]any {
 }
 
 // admit is Admit, if there is one.
-func (v Values) admit(ctx context.Context, deployed *record.Body, scaleOnly bool) error {
+func (v Values) admit(ctx context.Context, deployed content, scaleOnly bool) error {
 	if v.Admit == nil {
 		return nil
 	}
-	return v.Admit(ctx, deployed, scaleOnly)
+	return v.Admit(ctx, Serving{deployed.body, deployed.specVersion}, scaleOnly)
 }

@@ -117,9 +117,10 @@ func TestOneResourceThatCannotBeConvertedBreaksNoList(t *testing.T) {
 	w := newSpace(t)
 	group := w.Namespace + ".example.com"
 	chart := w.WriteFiles(map[string]string{
-		"Chart.yaml":         "{apiVersion: v2, name: sized, version: 1.0.0}",
-		"values.schema.json": `{"additionalProperties": false, "properties": {"memory": {"type": "string"}, "cores": {"type": "integer", "maximum": 8}, "a": {"type": "string"}, "b": {"type": "string"}}}`,
-		"templates/a.yaml":   "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }}}, data: {value: '{{ .Values.memory }} {{ .Values.cores }}'}}",
+		"Chart.yaml": "{apiVersion: v2, name: sized, version: 1.0.0}",
+		"values.schema.json": `{"type": "object", "additionalProperties": false,
+  "x-kubernetes-validations": [{"rule": "!has(oldSelf.cores) || self.cores >= oldSelf.cores", "message": "it only grows"}], "properties": {"memory": {"type": "string"}, "cores": {"type": "integer", "maximum": 8}, "a": {"type": "string"}, "b": {"type": "string"}}}`,
+		"templates/a.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }}}, data: {value: '{{ .Values.memory }} {{ .Values.cores }}'}}",
 	})
 	watches := fmt.Sprintf(`
 - {group: %s, version: v2, kind: Box, chart: %s, olderVersions: [{version: v1, fields: [
@@ -134,13 +135,15 @@ func TestOneResourceThatCannotBeConvertedBreaksNoList(t *testing.T) {
 
 	w.AwaitReason(box("v1", "plain", "{memoryMi: 64, cpus: '2'}"), status.Healthy)
 	w.expectField(configMap("plain"), "data.value", "64Mi 2")
+	w.Patch(harness.Ref{APIVersion: group + "/v1", Kind: "Box", Name: "plain"}, `{"spec":{"cpus":"1"}}`)
+	w.AwaitReason(harness.Ref{APIVersion: group + "/v2", Kind: "Box", Name: "plain"}, status.ValuesRefused, "it only grows")
 	large := box("v2", "large", "{memory: 1Gi, cores: 1}")
 	odd := box("v1", "odd", "{cpus: many}")
 	w.AwaitReason(odd, status.ConversionFailed, "v1's spec.cpus cannot become spec.cores")
 	w.AwaitReason(box("v1", "greedy", "{cpus: '9'}"), status.ValuesRefused, "as version v2", "spec.cores")
 
 	listed := w.Run("kubectl", "get", "boxes.v1."+group, "-o", "jsonpath={range .items[*]}{.spec} {end}")
-	w.expect("the list in v1", strings.TrimSpace(listed), `{"cpus":"9"} {"cpus":"1"} {"cpus":"many"} {"cpus":"2","memoryMi":64}`)
+	w.expect("the list in v1", strings.TrimSpace(listed), `{"cpus":"9"} {"cpus":"1"} {"cpus":"many"} {"cpus":"1","memoryMi":64}`)
 	w.Patch(harness.Ref{APIVersion: group + "/v1", Kind: "Box", Name: "large"}, `{"spec":{"cpus":"4"}}`)
 	w.AwaitField(configMap("large"), "data.value", "1Gi 4")
 	w.expectField(large, "spec.memory", "1Gi")

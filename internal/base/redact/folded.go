@@ -11,9 +11,9 @@ var fold = regexp.MustCompile(`(\n|\\n) +`)
 
 // unfolded is a text with its folds taken out, so that a secret is found wherever its line was broken.
 type unfolded struct {
-	original, text string
-	index          func(string) int
-	// spaces is where in text each fold has become a space, and ends where it ends in the original.
+	original string
+	search   func(part string, most int) []int
+	// spaces is where each fold has become a space, and ends where it ends in the original.
 	spaces, ends []int
 }
 
@@ -26,24 +26,19 @@ func unfold(original string) *unfolded {
 		u.spaces, u.ends, from = append(u.spaces, text.Len()), append(u.ends, span[1]), span[1]
 		text.WriteByte(' ')
 	}
-	u.text = text.String() + original[from:]
-	u.index = searcher(u.text)
+	u.search = searcher(text.String() + original[from:])
 	return u
 }
 
-// addTo adds each spelling that the original has of a secret, with its place.
+// addTo adds each folded spelling that the original has of a secret, with its place.
 func (u *unfolded) addTo(found map[string]int, secret string) {
-	if len(u.spaces) == 0 || u.index(secret) < 0 {
+	if len(u.spaces) == 0 {
 		return
 	}
-	for from := 0; ; {
-		at := strings.Index(u.text[from:], secret)
-		if at < 0 {
-			return
+	for _, at := range u.search(secret, -1) {
+		if start, end := u.inOriginal(at), u.inOriginal(at+len(secret)); end-start != len(secret) {
+			found[u.original[start:end]] = start
 		}
-		start := u.inOriginal(from + at)
-		from += at + len(secret)
-		found[u.original[start:u.inOriginal(from)]] = start
 	}
 }
 

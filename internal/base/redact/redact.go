@@ -179,12 +179,15 @@ func (s *Secrets) Find(text string) (spans []Span) {
 func (s *Secrets) within(text string) map[string]int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	found, index := map[string]int{}, searcher(text)
+	found, search := map[string]int{}, searcher(text)
 	folded := sync.OnceValue(func() *unfolded { return unfold(text) })
 	for secret := range s.known {
 		for spelling := range spellings(secret.Value(), len(text)) {
-			if at := index(spelling); at >= 0 {
-				found[spelling] = at
+			if _, isFound := found[spelling]; isFound {
+				continue
+			}
+			if at := search(spelling, 1); len(at) > 0 {
+				found[spelling] = at[0]
 			}
 			if len(spelling) >= shortText && strings.Contains(spelling, " ") {
 				folded().addTo(found, spelling)
@@ -194,18 +197,23 @@ func (s *Secrets) within(text string) map[string]int {
 	return found
 }
 
-// searcher returns strings.Index for one text. A Secret can have a hundred thousand lines, so after many searches it builds an index.
-func searcher(text string) func(part string) int {
+// searcher returns a function that finds so many places of a part in one text, or for -1 all.
+// A Secret can have a hundred thousand lines, so after many searches it builds an index.
+func searcher(text string) func(part string, most int) []int {
 	const plainSearches = 1000
 	searches, index := 0, sync.OnceValue(func() *suffixarray.Index { return suffixarray.New([]byte(text)) })
-	return func(part string) int {
-		if searches++; searches <= plainSearches {
-			return strings.Index(text, part)
+	return func(part string, most int) (places []int) {
+		if searches++; searches > plainSearches {
+			return index().Lookup([]byte(part), most)
 		}
-		if at := index().Lookup([]byte(part), 1); len(at) > 0 {
-			return at[0]
+		for from := 0; len(places) != most; {
+			at := strings.Index(text[from:], part)
+			if at < 0 {
+				break
+			}
+			places, from = append(places, from+at), from+at+len(part)
 		}
-		return -1
+		return places
 	}
 }
 

@@ -129,3 +129,17 @@ func FuzzManifest(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkLargeSecretThatIsCopied(b *testing.B) {
+	var secret, manifest strings.Builder
+	for i := range 20000 {
+		line := fmt.Sprintf("setting number %d is on\nthe same line\n", i)
+		secret.WriteString(line)
+		manifest.WriteString("    " + line)
+	}
+	var secrets Secrets
+	secrets.Add(secret.String())
+	for b.Loop() {
+		secrets.Find(manifest.String())
+	}
+}

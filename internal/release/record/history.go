@@ -67,6 +67,14 @@ func (r *Record) Scale() string {
 	return r.Note.Scale
 }
 
+// SpecVersion returns that of the note, or "".
+func (r *Record) SpecVersion() string {
+	if r.Note == nil {
+		return ""
+	}
+	return r.Note.SpecVersion
+}
+
 // IsLocked reports whether an action is under way, or was when its process died.
 func (r *Record) IsLocked() bool {
 	return r.Status.IsPending() || r.Status == Uninstalling

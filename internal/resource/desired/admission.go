@@ -11,6 +11,7 @@ import (
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart"
 	"example.com/webapp-operator/internal/cluster/manifest"
+	"example.com/webapp-operator/internal/release"
 	"example.com/webapp-operator/internal/release/record"
 )
 
@@ -24,7 +25,7 @@ type admission struct {
 }
 
 // admit is release.Values.Admit.
-func (a admission) admit(ctx context.Context, deployed *record.Body, scaleOnly bool) error {
+func (a admission) admit(ctx context.Context, serving release.Serving, scaleOnly bool) error {
 	validator, err := a.Schemas(ctx, a.Watch.GVK)
 	if validator == nil || err != nil {
 		return err
@@ -42,16 +43,14 @@ func (a admission) admit(ctx context.Context, deployed *record.Body, scaleOnly b
 	if scaleOnly {
 		merged = a.Watch.Chart.WithScale(spec, merged)
 	}
-	oldSpec, oldMerged := a.before(deployed, merged)
+	oldSpec, oldMerged := a.before(serving.Body, merged)
 	faultsOf := func(spec, old map[string]any) field.ErrorList {
 		return validator.AdmitSpec(ctx, a.owner.GVK, a.owner.Name, spec, old)
 	}
 	// As with the API server, a rule that has become stricter does not stop the deploys of a spec that was accepted before.
 	what, faults := "The spec with its references", without(faultsOf(merged, oldMerged), faultsOf(spec, oldSpec))
-	if len(faults) == 0 && len(a.Watch.Versions.Older) > 0 && !scaleOnly {
-		if what, faults = "The spec, as version "+a.Watch.GVK.Version+",", faultsOf(merged, nil); oldMerged != nil {
-			faults = without(faults, faultsOf(oldMerged, nil))
-		}
+	if len(faults) == 0 && len(a.Watch.Versions.Older) > 0 {
+		what, faults = "The spec, as version "+a.Watch.GVK.Version+",", a.afterConversion(faultsOf, merged, oldMerged, serving.SpecVersion, scaleOnly)
 	}
 	if len(faults) == 0 {
 		return nil
@@ -65,6 +64,22 @@ func (a admission) admit(ctx context.Context, deployed *record.Body, scaleOnly b
 		causes = append(causes, "a key that values-from gives a path is always text")
 	}
 	return status.Failing(status.ValuesRefused, "%s breaks the CRD's rules: %s", what, strings.Join(causes, "; "))
+}
+
+// afterConversion returns the faults of a spec that may have been written in an older version, less those of the one that serves, which may be nil.
+func (a admission) afterConversion(faultsOf func(spec, old map[string]any) field.ErrorList, next, serving map[string]any, servingVersion string, scaleOnly bool) field.ErrorList {
+	if serving == nil {
+		return faultsOf(next, nil)
+	}
+	if scaleOnly {
+		next = a.Watch.Chart.WithScale(serving, next)
+	}
+	// To a rule that compares with the old object, a spec of another shape would look changed.
+	old := serving
+	if servingVersion != a.Watch.GVK.Version {
+		old = nil
+	}
+	return without(faultsOf(next, old), faultsOf(serving, nil))
 }
 
 // before returns the spec of the revision that serves, and that with its references, for the rules that compare with an old object. Both may be nil.

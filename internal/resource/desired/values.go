@@ -31,7 +31,7 @@ func (r Resolver) valuesOf(ctx context.Context, resource *unstructured.Unstructu
 	valuepath.Overlay(merged, chart.CopyValues(referenced.Table))
 	valuepath.Overlay(merged, spec)
 
-	values := release.Values{Missing: missing}
+	values := release.Values{Missing: missing, IsUnsure: trail.HasFailed}
 	if len(sources) > 0 || translate != nil {
 		// A key that the chart does not know may be data, as when a password with a colon is read as YAML.
 		values.Sources = record.Sources{Spec: encode(spec), Secrets: append(referenced.Secrets, desired.Chart.Unmentioned(referenced.SecretKeys)...)}

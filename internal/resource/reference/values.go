@@ -105,6 +105,10 @@ func (v *Values) add(source annotation.Source, found Found) error {
 }
 
 func keysIn(value any) (keys []string) {
+	items, _ := value.([]any)
+	for _, item := range items {
+		keys = append(keys, keysIn(item)...)
+	}
 	table, _ := value.(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		keys = append(append(keys, key), keysIn(table[key])...)
