@@ -131,12 +131,7 @@ func newUninstall(ctx context.Context, a *action, deletion Deletion) (u *uninsta
 			u.Foreground = u.Foreground || note.Action == record.Uninstall && !a.Identity.IsReferencedBy(latest)
 		}
 	case deletion.Deployed != 0 && deletion.Spare == nil && a.Values.Missing != nil:
-		// A hook with the chart's defaults in place of its references might clean up the wrong thing.
-		if a.Values.IsUnsure {
-			return nil, a.Values.Missing
-		}
-		a.leave("Any delete hooks are skipped, since the release's record is gone and its values are incomplete", a.Values.Missing)
-		return nil, nil
+		return nil, u.skipHooks()
 	case deletion.Deployed == 0 || !u.replaceRecord(ctx):
 		return nil, nil
 	}
@@ -164,6 +159,16 @@ func newUninstall(ctx context.Context, a *action, deletion Deletion) (u *uninsta
 	u.hooks = a.hookRunner(u.objects, u.last.body, u.note)
 	u.last.body.BeginUninstall(a.client.Clock.Now())
 	return u, nil
+}
+
+// skipHooks is for a release whose record is gone while a reference is missing. A hook with the
+// chart's defaults in its place might clean up the wrong thing. A read that may yet work is waited for.
+func (u *uninstall) skipHooks() error {
+	if u.Values.IsUnsure {
+		return u.Values.Missing
+	}
+	u.leave("Any delete hooks are skipped, since the release's record is gone and its values are incomplete", u.Values.Missing)
+	return nil
 }
 
 // replaceRecord stands in for a record that the garbage collector has taken: with the spare or else, after a restart, with a
