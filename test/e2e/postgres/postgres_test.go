@@ -194,6 +194,14 @@ spec: {replicas: 1, version: "16", restore: {cluster: production-db, `+store+`}}
 }
 
 func testUpgrade(s site) {
+	// This client stays connected, as a pool does. It ends with its server.
+	go bed.Run("", "kubectl", "exec", "-n", s.namespace, "deployment/shop", "--", "sh", "-c", `psql "$URI" -c "select pg_sleep(3600)"`) //nolint:errcheck // It is meant to be cut off.
+	testbed.Eventually(s.T, func() error {
+		if count := s.query(database, "select count(*) from pg_stat_activity where wait_event = 'PgSleep'"); count != "1" {
+			return fmt.Errorf("%s clients are asleep, want 1", count)
+		}
+		return nil
+	})
 	started := time.Now()
 	s.patch(`{version: "17"}`)
 	s.awaitRunning(database)

@@ -11,6 +11,9 @@ metadata:
 spec:
   instances: {{ .Values.replicas }}
   imageName: {{ printf "%s:%s%s" .Values.image.repository .Values.version .Values.image.tagSuffix | toJson }}
+  # An instance that is stopping takes no new client, and by default waits three minutes for the old ones.
+  # A pool never leaves, and nor does a commit that waits for a standby which has stopped first.
+  smartShutdownTimeout: 15
   storage:
     size: {{ .Values.storage.size | toJson }}
     {{- with .Values.storage.className }}
