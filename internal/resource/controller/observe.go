@@ -77,7 +77,7 @@ func (o *observer) observe(ctx context.Context, resolved *subject) (seen *observ
 		}
 		seen.nextPoll = s.cache.polled.Add(period)
 	}
-	seen.timer.Await(s.cache.values.Expires)
+	seen.timer.Await(s.cache.values.Trail.Expires)
 	// Subscribe before reading, or a change between the two is lost.
 	o.subscriptions.add(keyOf(s.resource), releaseTopic(s.desired.Identity.Release))
 	if seen.history, err = o.releases.History(s.desired.Identity.Release); err != nil {

@@ -29,8 +29,6 @@ type dependencyCache struct {
 	// cycle is a sentence, if the wait is in one.
 	cycle string
 	trail reference.Trail
-	// expires is when to look again although no watch has shown a change. It is zero for never.
-	expires time.Time
 }
 
 // observeDependencies says what keeps the next deploy from starting. While none is due it looks at nothing, and so
@@ -44,15 +42,15 @@ func (o *observer) observeDependencies(ctx context.Context, s subject, seen *obs
 		*cached, release.Awaited = dependencyCache{}, missing
 		return
 	}
-	if cached.fingerprint != s.fingerprint || seen.isSyncDue || !cached.trail.Holds() || !cached.expires.IsZero() && !s.now.Before(cached.expires) {
+	if cached.fingerprint != s.fingerprint || seen.isSyncDue || !cached.trail.Holds(s.now) {
 		*cached = dependencyCache{fingerprint: s.fingerprint}
 		dependencies := reference.Dependencies{Reader: o.references, From: s.desired.Identity, Rules: o.watch.Health, Trail: &cached.trail}
 		if cached.problem = dependencies.Check(ctx, dependsOn); cached.problem != nil || missing != nil {
 			cached.cycle = dependencies.Cycle(ctx, controls.Needs())
 		}
-		cached.expires = cached.trail.Expiry(s.now, controls.Period)
+		cached.trail.SetExpiry(s.now, controls.Period)
 	}
-	seen.timer.Await(cached.expires)
+	seen.timer.Await(cached.trail.Expires)
 	// Values that cannot be used need someone's help, and so are told first. Those that are only missing most often come with a dependency.
 	if release.Awaited = health.Worse(cached.problem, missing); release.Awaited != nil && cached.cycle != "" {
 		release.Awaited = status.Waiting(release.Awaited.Reason, "%s. %s", release.Awaited.Message, cached.cycle)

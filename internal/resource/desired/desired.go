@@ -48,8 +48,6 @@ type Memo struct {
 	key    string
 	Values release.Values
 	Trail  reference.Trail
-	// Expires is when to work them out again all the same. It is zero for never.
-	Expires time.Time
 }
 
 // Resolve returns what a mirrored resource's release should be. The error is a *status.Problem that says why the
@@ -64,7 +62,7 @@ func (r Resolver) Resolve(ctx context.Context, resource *mirror.Object, memo *Me
 		})
 	}
 	key := r.keyOf(resource, spec.Raw, desired)
-	if memo.key != key || !memo.Trail.Holds() || !memo.Expires.IsZero() && !now.Before(memo.Expires) {
+	if memo.key != key || !memo.Trail.Holds(now) {
 		r.refresh(ctx, resource, desired, memo, key, now)
 	}
 	desired.Values = memo.Values
@@ -98,7 +96,7 @@ func (r Resolver) refresh(ctx context.Context, resource *mirror.Object, desired 
 	if r.Watch.Code.Translate != nil {
 		memo.Trail.IsUnwatched, memo.Trail.HasFailed = true, memo.Trail.HasFailed || memo.Values.Missing == nil && memo.Values.Err != nil
 	}
-	memo.Expires = memo.Trail.Expiry(now, desired.Controls.Period)
+	memo.Trail.SetExpiry(now, desired.Controls.Period)
 }
 
 // ResolveObject is Resolve for a resource from a file or an admission request. One of an older version is converted in place.

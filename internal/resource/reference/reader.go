@@ -45,27 +45,31 @@ type Trail struct {
 	Topics []lookup.Topic
 	// IsUnwatched is whether some change would go unnoticed, and HasFailed whether a read or a watch met trouble that may pass.
 	IsUnwatched, HasFailed bool
+	// Expires is when to read again although no watch has shown a change. It is zero for never.
+	Expires time.Time
 
 	checks []func() bool
 }
 
-// Holds reports whether all that is watched is as it was.
-func (t *Trail) Holds() bool {
+// Holds reports whether the trail has not expired, and all that is watched is as it was.
+func (t *Trail) Holds(now time.Time) bool {
+	if !t.Expires.IsZero() && !now.Before(t.Expires) {
+		return false
+	}
 	return !slices.ContainsFunc(t.checks, func(holds func() bool) bool { return !holds() })
 }
 
 // retryAfter is how soon a read that failed is made again.
 const retryAfter = 10 * time.Second
 
-// Expiry returns when to read again although no watch has shown a change, given the resource's period. It is zero for never.
-func (t *Trail) Expiry(now time.Time, period time.Duration) time.Time {
+// SetExpiry sets Expires once the reads are done, given the resource's period.
+func (t *Trail) SetExpiry(now time.Time, period time.Duration) {
 	switch {
 	case t.HasFailed:
-		return now.Add(retryAfter)
+		t.Expires = now.Add(retryAfter)
 	case t.IsUnwatched && period > 0:
-		return now.Add(period)
+		t.Expires = now.Add(period)
 	}
-	return time.Time{}
 }
 
 // Cluster reads from the API server, as the resource's account if it has one.
