@@ -232,6 +232,23 @@ func TestValuesFrom(t *testing.T) {
 	})
 }
 
+func TestValuesFromKeepsToTheChartsSchema(t *testing.T) {
+	w := newSpace(t)
+	chart := w.rawChartWith(map[string]string{"values.schema.json": `{"properties": {"value": {"enum": ["small", "large"]}}}`})
+	w.operator = w.StartOperator(harness.Config{Watches: watch("Widget", chart, "valuesFrom: true")})
+	source := w.put(`{apiVersion: v1, kind: ConfigMap, metadata: {name: base}, data: {size: small}}`)
+	ref := w.createAs(widget("app"), valuesFrom("{configMap: base, key: size, path: value}"), nil, configMapTemplate)
+	w.AwaitReason(ref, status.Healthy)
+
+	w.Patch(source, `{"data":{"size":"huge"}}`)
+	w.AwaitReason(ref, status.ReleaseFailed, "schema", "/value")
+	w.expectField(configMap("app"), "data.value", "small")
+
+	w.Patch(source, `{"data":{"size":"large"}}`)
+	w.AwaitField(configMap("app"), "data.value", "large")
+	w.AwaitReason(ref, status.Healthy)
+}
+
 func TestValuesFromKeepsToRulesAndRights(t *testing.T) {
 	w := newSpace(t)
 	w.Apply(definition("Ruled", "Namespaced", `{type: object, properties: {status: `+openSchema+`, spec: {type: object,
