@@ -29,8 +29,10 @@ import (
 
 const (
 	namespace = "default"
-	user      = "measured"
-	patience  = 20 * time.Minute
+	// home is the operator's own namespace, where it has one.
+	home     = metav1.NamespaceSystem
+	user     = "measured"
+	patience = 20 * time.Minute
 )
 
 var (
@@ -48,9 +50,10 @@ type arena struct {
 	audited int64
 }
 
-// inArena starts a control plane for the length of measure. Only with pods does it have any controller.
-func inArena(ctx context.Context, secrets int, pods bool, measure func(*arena) error) (err error) {
-	started, err := cluster.Start(ctx, cluster.Options{Pods: pods, AuditUsers: []string{user}})
+// inArena starts a control plane for the length of measure. It has no controller unless the options ask for some.
+func inArena(ctx context.Context, secrets int, options cluster.Options, measure func(*arena) error) (err error) {
+	options.AuditUsers = []string{user}
+	started, err := cluster.Start(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -73,13 +76,22 @@ func (a *arena) define(ctx context.Context, file string, resource schema.GroupVe
 	if err != nil {
 		return err
 	}
-	var definition unstructured.Unstructured
-	if err := yaml.Unmarshal(text, &definition.Object); err != nil {
+	if _, err := a.create(ctx, definitions, string(text)); err != nil {
 		return err
 	}
-	if _, err := a.dynamic.Resource(definitions).Create(ctx, &definition, metav1.CreateOptions{}); err != nil {
-		return err
+	return a.awaitKind(ctx, resource)
+}
+
+// create makes an object from its YAML.
+func (a *arena) create(ctx context.Context, resource schema.GroupVersionResource, text string) (*unstructured.Unstructured, error) {
+	var obj unstructured.Unstructured
+	if err := yaml.Unmarshal([]byte(text), &obj.Object); err != nil {
+		return nil, err
 	}
+	return a.dynamic.Resource(resource).Namespace(obj.GetNamespace()).Create(ctx, &obj, metav1.CreateOptions{})
+}
+
+func (a *arena) awaitKind(ctx context.Context, resource schema.GroupVersionResource) error {
 	// The API server delays each create by two seconds while a CRD is less than five seconds old.
 	young := time.Now().Add(6 * time.Second)
 	return until(ctx, func() (bool, error) {
@@ -136,4 +148,4 @@ func until(ctx context.Context, done func() (bool, error)) error {
 	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, func(context.Context) (bool, error) { return done() })
 }
 
-func nameOf(i int) string { return fmt.Sprintf("app-%04d", i) }
+func nameOf(i int) string { return fmt.Sprintf("app-%05d", i) }

@@ -11,10 +11,10 @@ import (
 
 // compare has the contenders take turns, so that a slow spell of the machine falls on them all.
 func compare(ctx context.Context, o options) error {
-	runs := map[string]int{"floor": o.runs, "ours": o.runs, "previous": o.runs, "stock": o.fewRuns}
+	runs := map[string]int{"floor": o.runs, "ours": o.runs, "previous": o.runs, "stock": o.fewRuns, "flux": o.fewRuns}
 	results := map[string][]figures{}
 	for i := range max(o.runs, o.fewRuns) {
-		for _, name := range []string{"floor", "ours", "previous", "stock"} {
+		for _, name := range []string{"floor", "ours", "previous", "stock", "flux"} {
 			if !o.has(name) || i >= runs[name] {
 				continue
 			}
@@ -48,10 +48,13 @@ func measure(ctx context.Context, o options, contender string) (figures, error) 
 		}
 		t.program = releases[len(releases)-1].Program()
 	}
-	return t.figures, inArena(ctx, o.secrets, false, func(a *arena) error {
-		if t.arena = a; contender == "floor" {
+	return t.figures, inArena(ctx, o.secrets, cluster.Options{}, func(a *arena) error {
+		switch t.arena = a; contender {
+		case "floor":
 			return t.floor(ctx)
+		case "flux":
+			return t.asFlux(ctx)
 		}
-		return t.through(ctx, t.installing, t.upgrading, t.idling, t.drifting, t.peaking, t.restarting, t.peaking)
+		return t.through(ctx, t.installing, t.upgrading, t.idling, t.drifting, t.restarting, t.peaking)
 	})
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-)
 
-const upgradeCPU = "CPU per upgrade (ms)"
+	"example.com/webapp-operator/test/cluster"
+)
 
 // manyObjects has a hook for every ten objects, and each object looks itself up, as one that keeps a password does.
 const manyObjects = `{{ range $i := until %d }}{{ $_ := lookup "v1" "ConfigMap" $.Release.Namespace (print "object-" $i) }}
@@ -31,7 +31,7 @@ func measureGrowth(ctx context.Context, o options) error {
 		for _, objects := range []int{200, 2000} {
 			t := newTrial(o)
 			t.releases = 1
-			if err := inArena(ctx, 0, false, func(a *arena) error {
+			if err := inArena(ctx, 0, cluster.Options{}, func(a *arena) error {
 				t.arena = a
 				return t.upgradingMany(ctx, objects)
 			}); err != nil {
@@ -46,23 +46,24 @@ func measureGrowth(ctx context.Context, o options) error {
 
 func (t *trial) upgradingMany(ctx context.Context, objects int) (err error) {
 	chart := t.Path("large-chart")
+	t.watch = withChart(chart)
 	if err := errors.Join(
 		os.MkdirAll(filepath.Join(chart, "templates"), 0o700),
 		os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("{apiVersion: v2, name: bench, version: 1.0.0}"), 0o600),
 		os.WriteFile(filepath.Join(chart, "templates/objects.yaml"), fmt.Appendf(nil, manyObjects, objects), 0o600),
-		t.startOperator(ctx, chart),
+		t.startOperator(ctx),
 	); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, t.operator.Kill()) }()
-	if _, err := t.install(ctx, 1, false); err != nil {
+	if _, err := t.install(ctx); err != nil {
 		return err
 	}
 	if _, _, err := t.spent(ctx, 2*settle); err != nil {
 		return err
 	}
 	cpu := t.operator.cpu()
-	took, err := t.upgrade(ctx, 1)
+	took, err := t.upgrade(ctx, "v2")
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-// Command bench measures the operator beside the SDK's helm-operator, its own last release,
+// Command bench measures the operator beside the SDK's helm-operator, Flux's helm-controller, its own last release,
 // and the floor: the same writes with no controller. Each is a whole process, on a
 // control plane of its own. It reads /proc, and so runs on Linux only.
 package main
@@ -19,7 +19,7 @@ import (
 // clients is how many requests the workload and the floor make at once.
 const clients = 8
 
-var allParts = []string{"ours", "stock", "floor", "previous", "webapp", "scale", "secrets", "workers", "growth"}
+var allParts = []string{"ours", "stock", "floor", "flux", "previous", "features", "scale", "large", "secrets", "workers", "growth"}
 
 type options struct {
 	releases, secrets int
@@ -28,13 +28,32 @@ type options struct {
 	idle              time.Duration
 	parts             []string
 	chart, profile    string
+	// scale is the releases of the part of that name, and scaleRuns its runs.
+	scale, scaleRuns int
+	// flux is a binary, and charts a folder. The parts that need them are left out without them.
+	flux, charts string
 }
 
 func (o options) has(part string) bool { return slices.Contains(o.parts, part) }
 
+// missingFlag returns the flag that a part cannot run without, or "".
+func (o options) missingFlag(part string) string {
+	switch {
+	case part == "flux" && o.flux == "":
+		return "-flux"
+	case part == "large" && o.charts == "":
+		return "-charts"
+	}
+	return ""
+}
+
 func main() {
 	var o options
-	flag.IntVar(&o.releases, "releases", 200, "number of releases; the part named scale has ten times as many")
+	flag.IntVar(&o.releases, "releases", 200, "number of releases")
+	flag.IntVar(&o.scale, "scale", 10000, "number of releases in the part named scale, which is compared with a tenth of them")
+	flag.IntVar(&o.scaleRuns, "scale-runs", 1, "runs of that part")
+	flag.StringVar(&o.flux, "flux", "", "binary of Flux's helm-controller, for the part named flux")
+	flag.StringVar(&o.charts, "charts", "", "folder with kube-prometheus-stack*.tgz and argo-cd*.tgz, for the part named large")
 	flag.IntVar(&o.secrets, "secrets", 3000, "number of unrelated Secrets, of 10 KiB each")
 	flag.IntVar(&o.workers, "workers", clients, "workers of each operator, except in the part named workers")
 	flag.IntVar(&o.runs, "runs", 5, "runs of the parts ours, floor and previous")
@@ -42,16 +61,18 @@ func main() {
 	flag.DurationVar(&o.idle, "idle", time.Minute, "how long to watch an idle operator")
 	flag.StringVar(&o.chart, "chart", "", "write a chart of the comparison to this SVG file")
 	flag.StringVar(&o.profile, "pprof", "", "serve our operator's profiles on this address")
-	parts := flag.String("parts", strings.Join(allParts, ","), "what to measure")
-	floorOf := flag.String("as-floor", "", "be the floor's process, with this kubeconfig")
+	parts := flag.String("parts", "", "what to measure, of "+strings.Join(allParts, ",")+" (default all that the other flags allow)")
+	floorOf := flag.String("as-floor", "", "be the floor's process, with this kubeconfig; the argument is the version to write")
 	flag.Parse()
-	o.parts = strings.Split(*parts, ",")
+	if o.parts = strings.Split(*parts, ","); *parts == "" {
+		o.parts = slices.DeleteFunc(slices.Clone(allParts), func(part string) bool { return o.missingFlag(part) != "" })
+	}
 	log.SetFlags(log.Ltime)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var err error
 	if *floorOf != "" {
-		err = writeFloor(ctx, *floorOf, o.releases)
+		err = writeFloor(ctx, *floorOf, flag.Arg(0))
 	} else {
 		err = run(ctx, o)
 	}
@@ -66,6 +87,9 @@ func run(ctx context.Context, o options) error {
 		if !slices.Contains(allParts, part) {
 			return fmt.Errorf("-parts names %q, which is none of %s", part, strings.Join(allParts, ", "))
 		}
+		if flag := o.missingFlag(part); flag != "" {
+			return fmt.Errorf("the part %s needs %s", part, flag)
+		}
 	}
 	if err := compare(ctx, o); err != nil {
 		return err
@@ -73,7 +97,10 @@ func run(ctx context.Context, o options) error {
 	for _, extra := range []struct {
 		name string
 		run  func(context.Context, options) error
-	}{{"webapp", measureWebApps}, {"scale", measureScale}, {"secrets", measureSecrets}, {"workers", measureWorkers}, {"growth", measureGrowth}} {
+	}{
+		{"features", measureFeatures}, {"scale", measureScale}, {"large", measureLargeCharts},
+		{"secrets", measureSecrets}, {"workers", measureWorkers}, {"growth", measureGrowth},
+	} {
 		if !o.has(extra.name) {
 			continue
 		}

@@ -3,10 +3,8 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -17,39 +15,39 @@ import (
 	"example.com/webapp-operator/test/cluster"
 )
 
-// operator is a running helm-operator, ours or the SDK's.
+const (
+	ownProgram = "helm-operator"
+	// scrapeRest is how many times as long as a scrape took the next one waits.
+	scrapeRest = 8
+)
+
+// operator is a running process: ours, the SDK's or Flux's.
 type operator struct {
 	*cluster.Process
-	pid     string
-	metrics string
+	pid        string
+	metrics    string
+	nextScrape time.Time
 	// childrenPeak is in KiB.
 	childrenPeak atomic.Int64
 }
 
 func chartDir() string { return filepath.Join(cluster.Root(), "test/bench/chart") }
 
-// start serves the Bench kind with a chart or, given none, WebApps.
-func (a *arena) start(ctx context.Context, program, chart string, args ...string) (*operator, error) {
-	path, err := cluster.Program(program)
-	if err != nil {
-		return nil, err
+// start runs an operator, which is told by metricsFlag where to serve its metrics.
+func (a *arena) start(ctx context.Context, program, metricsFlag string, env []string, args ...string) (_ *operator, err error) {
+	if !filepath.IsAbs(program) {
+		if program, err = cluster.Program(program); err != nil {
+			return nil, err
+		}
 	}
 	port, err := cluster.FreePort()
 	if err != nil {
 		return nil, err
 	}
 	o := &operator{metrics: "127.0.0.1:" + strconv.Itoa(port)}
-	args = append([]string{"run", "--metrics-bind-address", o.metrics, "--health-probe-bind-address=0", "--reconcile-period=1m"}, args...)
-	if chart != "" {
-		watches := fmt.Sprintf("[{group: %s, version: v1, kind: Bench, chart: %q}]", benches.Group, chart)
-		if err := os.WriteFile(a.Path("bench-watches.yaml"), []byte(watches), 0o600); err != nil {
-			return nil, err
-		}
-		args = append(args, "--watches-file", a.Path("bench-watches.yaml"))
-	}
-	cmd := exec.Command(path, args...)
-	cmd.Dir, cmd.Env = a.Path("."), []string{"KUBECONFIG=" + a.kubeconfig, "HOME=" + a.Path(".")}
-	if o.Process, err = cluster.StartProcess(cmd, a.Path(program+".log")); err != nil {
+	cmd := exec.Command(program, append(args, metricsFlag, o.metrics)...)
+	cmd.Dir, cmd.Env = a.Path("."), append(env, "KUBECONFIG="+a.kubeconfig, "HOME="+a.Path("."))
+	if o.Process, err = cluster.StartProcess(cmd, a.Path("operator.log")); err != nil {
 		return nil, err
 	}
 	o.pid = strconv.Itoa(cmd.Process.Pid)
@@ -64,6 +62,9 @@ func (a *arena) start(ctx context.Context, program, chart string, args ...string
 
 // metric sums the series of a metric. It is zero if the operator does not answer.
 func (o *operator) metric(name string, label ...string) (total float64) {
+	// The page has a line for each resource, and fetching it must not become the operator's main work.
+	time.Sleep(time.Until(o.nextScrape))
+	defer func(began time.Time) { o.nextScrape = time.Now().Add(scrapeRest * time.Since(began)) }(time.Now())
 	response, err := http.Get("http://" + o.metrics + "/metrics")
 	if err != nil {
 		return 0

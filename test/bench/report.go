@@ -51,12 +51,16 @@ func printHead(titles ...string) {
 }
 
 func printComparison(o options, results map[string][]figures) {
-	fmt.Printf("\n%d releases, %d unrelated Secrets, %d workers, %d cores. Median (least to most) of %d runs, and of %d for the SDK.\n",
+	fmt.Printf("\n%d releases, %d unrelated Secrets, %d workers, %d cores. Median (least to most) of %d runs, and of %d for the SDK and Flux.\n",
 		o.releases, o.secrets, o.workers, runtime.NumCPU(), o.runs, o.fewRuns)
-	printHead("SDK helm-operator", "Ours", "SDK / ours", "Floor", "Ours / floor", "Last release")
+	printHead("SDK helm-operator", "Ours", "SDK / ours", "Floor", "Ours / floor", "Flux", "Last release")
 	for _, row := range rows {
 		stock, ours, floor := samplesOf(results["stock"], row), samplesOf(results["ours"], row), samplesOf(results["floor"], row)
-		printRow(row, withSpread(stock), withSpread(ours), ratio(stock, ours), withSpread(floor), ratio(ours, floor), withSpread(samplesOf(results["previous"], row)))
+		if row == checkedUpgradeTime {
+			ours = samplesOf(results["ours"], upgradeTime) // Ours always includes the edits and the dry runs.
+		}
+		printRow(row, withSpread(stock), withSpread(ours), ratio(stock, ours), withSpread(floor), ratio(ours, floor),
+			withSpread(samplesOf(results["flux"], row)), withSpread(samplesOf(results["previous"], row)))
 	}
 }
 

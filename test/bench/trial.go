@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log"
+	"os"
 	"strconv"
 	"time"
 )
@@ -16,6 +18,7 @@ const (
 	upgradeTime     = "Upgrade all (s)"
 	installCPU      = "CPU per install (ms)"
 	drainedCPU      = "The same, until the queue is empty (ms)"
+	upgradeCPU      = "CPU per upgrade (ms)"
 	installRequests = "Requests per install"
 	upgradeRequests = "Requests per upgrade"
 	idleRequests    = "Requests per release per idle minute"
@@ -23,6 +26,7 @@ const (
 	driftTime       = "Median drift repair (ms)"
 	peakMemory      = "Peak memory (MiB)"
 	restartRequests = "Requests per release after a restart"
+	restartTime     = "Check all after a restart (s)"
 	restartWrites   = "Writes after a restart"
 
 	driftSamples = 9
@@ -31,8 +35,8 @@ const (
 )
 
 var rows = []string{
-	installTime, upgradeTime, installCPU, drainedCPU, installRequests, upgradeRequests,
-	idleRequests, idleCPU, driftTime, peakMemory, restartRequests, restartWrites,
+	installTime, upgradeTime, checkedUpgradeTime, installCPU, drainedCPU, upgradeCPU, installRequests, upgradeRequests,
+	idleRequests, idleCPU, driftTime, peakMemory, restartTime, restartRequests, restartWrites,
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
@@ -41,29 +45,51 @@ func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Mi
 type trial struct {
 	*arena
 	options
-	program      string
-	lookup       bool
+	workload
+	// program is a name in ./bin, or an absolute path.
+	program string
+	// watch is the keys of the Bench kind's entry in watches.yaml. Without any, the operator serves WebApps.
+	watch string
+	// hasHome is whether the operator has a namespace of its own, as one with a source or a Fleet needs.
+	hasHome      bool
 	chartVersion string
 	operator     *operator
 	figures      figures
 }
 
 func newTrial(o options) *trial {
-	return &trial{options: o, program: "helm-operator", chartVersion: "1.0.0", figures: figures{}}
+	return &trial{options: o, workload: benchWorkload(false), program: ownProgram, watch: withChart(chartDir()), chartVersion: "1.0.0", figures: figures{}}
 }
 
-func (t *trial) startOperator(ctx context.Context, chart string) (err error) {
-	args := []string{"--max-concurrent-reconciles", strconv.Itoa(t.workers)}
-	if t.profile != "" && t.program == "helm-operator" {
+func withChart(path string) string { return fmt.Sprintf("chart: %q", path) }
+
+func (t *trial) startOperator(ctx context.Context) (err error) {
+	if t.resource == helmReleases {
+		t.operator, err = t.start(ctx, t.program, "--metrics-addr", nil, "--health-addr=0", "--concurrent", strconv.Itoa(t.workers))
+		return err
+	}
+	args := []string{"run", "--health-probe-bind-address=0", "--reconcile-period=1m", "--max-concurrent-reconciles", strconv.Itoa(t.workers)}
+	if t.profile != "" && t.program == ownProgram {
 		args = append(args, "--pprof-bind-address", t.profile)
 	}
-	t.operator, err = t.start(ctx, t.program, chart, args...)
+	if t.watch != "" {
+		file := t.Path("bench-watches.yaml")
+		if err := os.WriteFile(file, fmt.Appendf(nil, "[{group: %s, version: v1, kind: Bench, %s}]", benches.Group, t.watch), 0o600); err != nil {
+			return err
+		}
+		args = append(args, "--watches-file", file)
+	}
+	var env []string
+	if t.hasHome {
+		env = []string{"POD_NAMESPACE=" + home}
+	}
+	t.operator, err = t.start(ctx, t.program, "--metrics-bind-address", env, args...)
 	return err
 }
 
 // through starts the operator and takes it through the stages.
 func (t *trial) through(ctx context.Context, stages ...func(context.Context) error) (err error) {
-	if err := t.startOperator(ctx, chartDir()); err != nil {
+	if err := t.startOperator(ctx); err != nil {
 		return err
 	}
 	defer func() {
@@ -100,7 +126,7 @@ func (t *trial) cpuEach(before time.Duration) float64 {
 
 func (t *trial) installing(ctx context.Context) error {
 	cpu := t.operator.cpu()
-	took, err := t.install(ctx, t.releases, t.lookup)
+	took, err := t.install(ctx)
 	if err != nil {
 		return err
 	}
@@ -112,11 +138,12 @@ func (t *trial) installing(ctx context.Context) error {
 }
 
 func (t *trial) upgrading(ctx context.Context) error {
-	took, err := t.upgrade(ctx, t.releases)
+	cpu := t.operator.cpu()
+	took, err := t.upgrade(ctx, "v2")
 	if err != nil {
 		return err
 	}
-	t.figures[upgradeTime] = took.Seconds()
+	t.figures[upgradeTime], t.figures[upgradeCPU] = took.Seconds(), t.cpuEach(cpu)
 	t.operator.drain(ctx)
 	t.figures[upgradeRequests], _, err = t.spent(ctx, settle)
 	return errors.Join(err, t.verify(ctx, "v2"))
@@ -154,19 +181,27 @@ func (t *trial) peaking(context.Context) error {
 
 func (t *trial) restarting(ctx context.Context) error {
 	log.Print("  Restarting")
-	if err := t.operator.Kill(); err != nil {
+	if err := t.restart(ctx); err != nil {
+		return err
+	}
+	began := time.Now()
+	if err := t.operator.awaitPasses(ctx, t.releases); err != nil {
+		return err
+	}
+	t.operator.drain(ctx)
+	t.figures[restartTime] = time.Since(began).Seconds()
+	var err error
+	t.figures[restartRequests], t.figures[restartWrites], err = t.spent(ctx, settle)
+	return errors.Join(err, t.verify(ctx, "v2"))
+}
+
+// restart counts the requests afresh, from the start of the new process.
+func (t *trial) restart(ctx context.Context) error {
+	if err := errors.Join(t.peaking(ctx), t.operator.Kill()); err != nil {
 		return err
 	}
 	if _, _, err := t.spent(ctx, settle); err != nil {
 		return err
 	}
-	if err := t.startOperator(ctx, chartDir()); err != nil {
-		return err
-	}
-	if err := t.operator.awaitPasses(ctx, t.releases); err != nil {
-		return err
-	}
-	var err error
-	t.figures[restartRequests], t.figures[restartWrites], err = t.spent(ctx, settle)
-	return errors.Join(err, t.verify(ctx, "v2"))
+	return t.startOperator(ctx)
 }

@@ -31,6 +31,9 @@ var children = map[schema.GroupVersionResource]func(name, version string) fields
 
 // verify checks that every release has its five children, at this version and of the trial's chart.
 func (t *trial) verify(ctx context.Context, version string) error {
+	if t.resource == webApps {
+		return nil // A WebApp is Running only once its children are.
+	}
 	for resource, fieldsOf := range children {
 		list, err := t.dynamic.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{LabelSelector: "helm.sh/chart=bench-" + t.chartVersion})
 		if err != nil {
@@ -45,6 +48,9 @@ func (t *trial) verify(ctx context.Context, version string) error {
 				return err
 			}
 			want := fields{"metadata.ownerReferences.#": "1", "metadata.ownerReferences.0.name": obj.GetName()}
+			if t.resource == helmReleases {
+				want = fields{} // Flux gives its objects no owner.
+			}
 			maps.Copy(want, fieldsOf(obj.GetName(), version))
 			for path, value := range want {
 				if got := gjson.GetBytes(encoded, path).String(); got != value {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"log"
 	"time"
+
+	"example.com/webapp-operator/test/cluster"
 )
 
 // On loopback a worker never waits for the network, so a few are as good as many.
@@ -19,7 +21,7 @@ func measureWorkers(ctx context.Context, o options) error {
 		for _, o.workers = range []int{2, 4, 8, 16, 32} {
 			log.Printf("  %d workers", o.workers)
 			near, far := newTrial(o), newTrial(o)
-			err := inArena(ctx, o.secrets, false, func(a *arena) (err error) {
+			err := inArena(ctx, o.secrets, cluster.Options{}, func(a *arena) (err error) {
 				near.arena, far.arena = a, a
 				if err := near.through(ctx, near.installing, near.peaking, near.removing); err != nil {
 					return err

@@ -2,7 +2,7 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"encoding/json"
 	"log"
 	"strings"
 	"time"
@@ -48,55 +48,89 @@ func (a *arena) timeUntil(ctx context.Context, resource schema.GroupVersionResou
 	return took, err
 }
 
-// reportsVersion is how both operators say that they are done: the manifest in status is the new one.
-func reportsVersion(version string) func(*unstructured.Unstructured) bool {
-	return func(obj *unstructured.Unstructured) bool {
-		manifest, _, _ := unstructured.NestedString(obj.Object, "status", "deployedRelease", "manifest")
-		return strings.Contains(manifest, "image: app:"+version+"\n")
+// workload is the resources that an operator is given. An upgrade takes them from one version to the next.
+type workload struct {
+	resource    schema.GroupVersionResource
+	kind        string
+	annotations map[string]string
+	spec        func(version string) map[string]any
+	// hasShipped reports whether a resource's status says that it has the version.
+	hasShipped func(obj *unstructured.Unstructured, version string) bool
+}
+
+// benchWorkload is done when the manifest in status is the new one, which both operators show.
+func benchWorkload(lookup bool) workload {
+	return workload{
+		resource: benches, kind: "Bench",
+		spec: func(version string) map[string]any { return map[string]any{"version": version, "lookup": lookup} },
+		hasShipped: func(obj *unstructured.Unstructured, version string) bool {
+			return strings.Contains(textAt(obj, "status", "deployedRelease", "manifest"), "image: app:"+version+"\n")
+		},
 	}
 }
 
-func (a *arena) createAll(ctx context.Context, resource schema.GroupVersionResource, kind string, count int, spec map[string]any) error {
-	return inParallel(count, func(i int) error {
-		obj := &unstructured.Unstructured{Object: map[string]any{"spec": spec}}
-		obj.SetGroupVersionKind(resource.GroupVersion().WithKind(kind))
+func textAt(obj *unstructured.Unstructured, path ...string) string {
+	text, _, _ := unstructured.NestedString(obj.Object, path...)
+	return text
+}
+
+// isObserved reports whether a resource's status is about its present spec.
+func isObserved(obj *unstructured.Unstructured) bool {
+	observed, _, _ := unstructured.NestedInt64(obj.Object, "status", "observedGeneration")
+	return observed == obj.GetGeneration()
+}
+
+func (t *trial) createAll(ctx context.Context) error {
+	return inParallel(t.releases, func(i int) error {
+		obj := &unstructured.Unstructured{Object: map[string]any{"spec": t.spec("v1")}}
+		obj.SetGroupVersionKind(t.resource.GroupVersion().WithKind(t.kind))
 		obj.SetName(nameOf(i))
-		_, err := a.dynamic.Resource(resource).Namespace(namespace).Create(ctx, obj, metav1.CreateOptions{})
+		obj.SetAnnotations(t.annotations)
+		_, err := t.dynamic.Resource(t.resource).Namespace(namespace).Create(ctx, obj, metav1.CreateOptions{})
 		return err
 	})
 }
 
-func (a *arena) install(ctx context.Context, count int, lookup bool) (time.Duration, error) {
-	log.Print("  Installing")
-	return a.timeUntil(ctx, benches, count, reportsVersion("v1"), func() error {
-		return a.createAll(ctx, benches, "Bench", count, map[string]any{"version": "v1", "lookup": lookup})
-	})
+func (t *trial) editAll(ctx context.Context, version string) error {
+	return inParallel(t.releases, func(i int) error { return t.patch(ctx, t.resource, nameOf(i), "spec", t.spec(version)) })
 }
 
-func (a *arena) upgrade(ctx context.Context, count int) (time.Duration, error) {
+// ship runs start, and returns how long it was until every resource had the version.
+func (t *trial) ship(ctx context.Context, version string, start func() error) (time.Duration, error) {
+	return t.timeUntil(ctx, t.resource, t.releases, func(obj *unstructured.Unstructured) bool { return t.hasShipped(obj, version) }, start)
+}
+
+func (t *trial) install(ctx context.Context) (time.Duration, error) {
+	log.Print("  Installing")
+	return t.ship(ctx, "v1", func() error { return t.createAll(ctx) })
+}
+
+func (t *trial) upgrade(ctx context.Context, version string) (time.Duration, error) {
 	log.Print("  Upgrading")
-	return a.timeUntil(ctx, benches, count, reportsVersion("v2"), func() error {
-		return inParallel(count, func(i int) error { return a.setVersion(ctx, benches, "spec", i, "v2") })
-	})
+	return t.ship(ctx, version, func() error { return t.editAll(ctx, version) })
 }
 
 // upgradeOne times an edit of one resource.
-func (a *arena) upgradeOne(ctx context.Context, i int, version string) (time.Duration, error) {
-	return a.timeUntil(ctx, benches, 1, func(obj *unstructured.Unstructured) bool {
-		return obj.GetName() == nameOf(i) && reportsVersion(version)(obj)
-	}, func() error { return a.setVersion(ctx, benches, "spec", i, version) })
+func (t *trial) upgradeOne(ctx context.Context, i int, version string) (time.Duration, error) {
+	return t.timeUntil(ctx, t.resource, 1, func(obj *unstructured.Unstructured) bool {
+		return obj.GetName() == nameOf(i) && t.hasShipped(obj, version)
+	}, func() error { return t.patch(ctx, t.resource, nameOf(i), "spec", t.spec(version)) })
 }
 
-func (a *arena) setVersion(ctx context.Context, resource schema.GroupVersionResource, field string, i int, version string) error {
-	patch := fmt.Sprintf(`{%q:{"version":%q}}`, field, version)
-	_, err := a.dynamic.Resource(resource).Namespace(namespace).Patch(ctx, nameOf(i), types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+// patch merges a value into one top-level field of an object.
+func (a *arena) patch(ctx context.Context, resource schema.GroupVersionResource, name, field string, value any) error {
+	patch, err := json.Marshal(map[string]any{field: value})
+	if err == nil {
+		_, err = a.dynamic.Resource(resource).Namespace(namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+	}
 	return err
 }
 
 // drift edits one ConfigMap, and times from the start of that request until the edit is seen undone.
 func (a *arena) drift(ctx context.Context, i int) (time.Duration, error) {
 	return a.timeUntil(ctx, configMaps, 1, func(obj *unstructured.Unstructured) bool {
-		version, _, _ := unstructured.NestedString(obj.Object, "data", "version")
-		return obj.GetName() == nameOf(i) && version == "v2"
-	}, func() error { return a.setVersion(ctx, configMaps, "data", i, "drifted") })
+		return obj.GetName() == nameOf(i) && textAt(obj, "data", "version") == "v2"
+	}, func() error {
+		return a.patch(ctx, configMaps, nameOf(i), "data", map[string]string{"version": "drifted"})
+	})
 }
