@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 
+	"example.com/webapp-operator/internal/release/record"
+
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
@@ -106,8 +108,11 @@ func (p *planner) plan(ctx context.Context, cluster controller.Cluster, watch *w
 	}
 	trial := &impact.Trial{
 		Resolver: desired.Resolver{Watch: watch, HomeNamespace: p.releaseHome, Renderers: cluster.Renderers, Schemas: cluster.Schemas},
-		Records:  cluster.Core, Objects: child.Client{Source: cluster.Source, APIs: cluster.APIs}, CRDs: cluster.CRDs, KeepCRDs: keepCRDs, Describe: true,
+		Records:  record.Reader{Core: cluster.Core}, Objects: child.Client{Source: cluster.Source, APIs: cluster.APIs}, CRDs: cluster.CRDs, KeepCRDs: keepCRDs, Describe: true,
 	}
+	mirrored, stop := context.WithCancel(ctx)
+	defer stop()
+	trial.UseMirrors(mirrored, cluster.Source, p.namespace == "")
 	impacts := trial.Run(ctx, resources)
 	if err := ctx.Err(); err != nil {
 		return false, err

@@ -50,7 +50,7 @@ func (c *Client) do(ctx context.Context, req Request, work func(*action) error) 
 		Request: req, client: c, store: record.NewStore(c.Core, stream, c.Operator, req.Identity, req.History, c.Clock),
 		renderer: newRenderer(req.Desired, c.Children.Dynamic, req.History.Reads()),
 	}
-	c.Children.Redact = a.redact
+	c.Children.Redact, a.renderer.parsed = a.redact, req.Parsed
 	switch err := Recovering(ctx, func() error { return work(a) }); {
 	case err == nil:
 	case ctx.Err() != nil:

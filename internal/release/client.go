@@ -14,7 +14,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/utils/clock"
@@ -78,6 +77,8 @@ type Request struct {
 	// Resource is what an embedding program's hooks are shown.
 	Resource *mirror.Object
 	History  record.History
+	// Parsed is the objects of the revision that serves, if they are at hand. They only save time.
+	Parsed []manifest.Object
 	// LastHealthy is a revision that must not be pruned from the history.
 	LastHealthy int
 	// SpecWasHeld is whether status reports a hold for the present spec. It tells what a note of 0.1.0 may not.
@@ -174,7 +175,7 @@ func (c *Client) Dependents(namespace string) (func(annotation.Target) []record.
 }
 
 func (c *Client) records(namespace string) (*mirror.Stream, error) {
-	stream, err := c.Records.Stream(corev1.SchemeGroupVersion.WithResource("secrets"), namespace)
+	stream, err := c.Records.Stream(record.Secrets, namespace)
 	if stream == nil && err == nil {
 		err = status.Failing(status.Forbidden, "the operator may not list and watch secrets in namespace %s, where Helm keeps releases", namespace)
 	}

@@ -25,6 +25,8 @@ type renderer struct {
 	secrets, lookedUp *redact.Secrets
 	// earlierReads is what the latest revision looked up.
 	earlierReads []lookup.Read
+	// parsed is objects whose documents need not be read again.
+	parsed []manifest.Object
 }
 
 func newRenderer(desired Desired, lookups dynamic.Interface, earlier []lookup.Read) renderer {
@@ -98,7 +100,7 @@ func (r renderer) orAwaitNext(ctx context.Context, apis *discovery.Snapshot, at 
 }
 
 func (r renderer) parse(body *record.Body, apis *discovery.Snapshot) (content, error) {
-	revision, err := body.Parse(apis.IsClusterScoped)
+	revision, err := body.Parse(apis.IsClusterScoped, r.parsed...)
 	if err != nil {
 		// The error may quote a Secret that could not be parsed.
 		for _, text := range append(body.HookTexts(), body.Manifest()) {

@@ -4,16 +4,14 @@ import (
 	"context"
 	"errors"
 
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/release/record"
 )
 
 // PreviewUpgrade renders a resource as the successor of the revision that is deployed, and returns that too, or nil. It needs the
 // previewer's APIs but no mirror, and writes nothing. The preview's secrets cover both revisions.
-func PreviewUpgrade(ctx context.Context, core corev1client.SecretsGetter, previewer Previewer, desired Desired) (deployed *record.Revision, preview Preview, err error) {
-	body, reads, err := record.ReadDeployed(ctx, core, desired.Identity.Release)
+func PreviewUpgrade(ctx context.Context, records record.Reader, previewer Previewer, desired Desired) (deployed *record.Revision, preview Preview, err error) {
+	body, reads, err := records.Deployed(ctx, desired.Identity.Release)
 	if err != nil {
 		return nil, preview, err
 	}

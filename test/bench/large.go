@@ -85,16 +85,21 @@ func measureLargeCharts(ctx context.Context, o options) error {
 }
 
 // timeChanges notes the median of several changes with hooks, and of as many without.
-func (t *trial) timeChanges(ctx context.Context, change func(version string, hooks bool) (time.Duration, error)) error {
+func (t *trial) timeChanges(ctx context.Context, change func(version string) (time.Duration, error), disableHooks func() error) error {
 	revision := 1
 	for _, row := range []string{withHooks, withoutHooks} {
+		if row == withoutHooks {
+			if err := disableHooks(); err != nil {
+				return err
+			}
+		}
 		var samples []float64
 		for range changes {
 			if _, _, err := t.spent(ctx, pause); err != nil {
 				return err
 			}
 			revision++
-			took, err := change(fmt.Sprint("v", revision), row == withHooks)
+			took, err := change(fmt.Sprint("v", revision))
 			if err != nil {
 				return err
 			}
@@ -115,14 +120,10 @@ func (t *trial) changingLarge(ctx context.Context, large largeChart, archive str
 		if _, err := t.install(ctx); err != nil {
 			return err
 		}
-		return t.timeChanges(ctx, func(version string, hooks bool) (time.Duration, error) {
-			controls := map[string]string{annotation.UpgradeDisableHooks: strconv.FormatBool(!hooks)}
-			return t.ship(ctx, version, func() error {
-				if err := t.patch(ctx, t.resource, nameOf(0), "metadata", map[string]any{"annotations": controls}); err != nil {
-					return err
-				}
-				return t.editAll(ctx, version)
-			})
+		return t.timeChanges(ctx, func(version string) (time.Duration, error) {
+			return t.ship(ctx, version, func() error { return t.editAll(ctx, version) })
+		}, func() error {
+			return t.patch(ctx, t.resource, nameOf(0), "metadata", map[string]any{"annotations": map[string]string{annotation.UpgradeDisableHooks: "true"}})
 		})
 	}, t.peaking)
 }
@@ -132,7 +133,8 @@ func (t *trial) changingByHelm(ctx context.Context, large largeChart, archive st
 	if err != nil {
 		return err
 	}
-	upgrade := func(version string, hooks bool) (time.Duration, error) {
+	hooks := true
+	upgrade := func(version string) (time.Duration, error) {
 		values, _ := json.Marshal(large.values(version)) // Strings always encode.
 		// The operator has no limit on its rate of requests either.
 		cmd := exec.CommandContext(ctx, helm, "upgrade", "--install", nameOf(0), archive, "--values=-", "--qps=-1", "--no-hooks="+strconv.FormatBool(!hooks))
@@ -143,8 +145,11 @@ func (t *trial) changingByHelm(ctx context.Context, large largeChart, archive st
 		}
 		return time.Since(began), nil
 	}
-	if _, err := upgrade("v1", true); err != nil {
+	if _, err := upgrade("v1"); err != nil {
 		return err
 	}
-	return t.timeChanges(ctx, upgrade)
+	return t.timeChanges(ctx, upgrade, func() error {
+		hooks = false
+		return nil
+	})
 }

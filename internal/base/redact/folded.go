@@ -1,13 +1,22 @@
 package redact
 
 import (
-	"regexp"
 	"sort"
 	"strings"
 )
 
-// fold is what YAML puts in place of a space when it breaks a long line, as it is and within quotes.
-var fold = regexp.MustCompile(`(\n|\\n) +`)
+// foldAt returns the length of the fold that text starts with, or 0. A fold is what YAML puts in place
+// of a space when it breaks a long line: a line break, as it is or as within quotes, and then spaces.
+func foldAt(text string) int {
+	rest, isBreak := strings.CutPrefix(text, "\n")
+	if !isBreak {
+		rest, isBreak = strings.CutPrefix(text, `\n`)
+	}
+	if !isBreak || !strings.HasPrefix(rest, " ") {
+		return 0
+	}
+	return len(text) - len(strings.TrimLeft(rest, " "))
+}
 
 // unfolded is a text with its folds taken out, so that a secret is found wherever its line was broken.
 type unfolded struct {
@@ -21,10 +30,13 @@ func unfold(original string) *unfolded {
 	u := &unfolded{original: original}
 	var text strings.Builder
 	from := 0
-	for _, span := range fold.FindAllStringIndex(original, -1) {
-		text.WriteString(original[from:span[0]])
-		u.spaces, u.ends, from = append(u.spaces, text.Len()), append(u.ends, span[1]), span[1]
-		text.WriteByte(' ')
+	for at := 0; at < len(original); at = max(at+1, from) {
+		if length := foldAt(original[at:]); length > 0 {
+			text.WriteString(original[from:at])
+			from = at + length
+			u.spaces, u.ends = append(u.spaces, text.Len()), append(u.ends, from)
+			text.WriteByte(' ')
+		}
 	}
 	u.search = searcher(text.String() + original[from:])
 	return u

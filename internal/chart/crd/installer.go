@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/client-go/metadata"
+
 	"github.com/Masterminds/semver/v3"
 	"github.com/go-logr/logr"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -43,6 +45,7 @@ func (e *RefusedError) Error() string { return fmt.Sprintf("CRD %s is refused: %
 type Installer struct {
 	definitions apiextensionsclient.CustomResourceDefinitionInterface
 	objects     dynamic.Interface
+	versions    metadata.ResourceInterface
 	discovery   *discovery.DiscoveryClient
 	log         logr.Logger
 
@@ -54,6 +57,10 @@ type Installer struct {
 type outcome struct {
 	sync.Mutex
 	request string
+	// want and may are what request was made of, and version is the resource version at which the CRD was found or left as wanted.
+	want    *apiextensionsv1.CustomResourceDefinition
+	may     permission
+	version string
 	err     error
 	expires time.Time
 }
@@ -72,14 +79,19 @@ func NewInstaller(cfg *rest.Config, log logr.Logger) (*Installer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Installer{definitions: client.CustomResourceDefinitions(), objects: objects, discovery: discoveryClient, log: log}, nil
+	metadataClient, err := metadata.NewForConfig(cfg)
+	if err != nil {
+		return nil, err
+	}
+	versions := metadataClient.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"))
+	return &Installer{definitions: client.CustomResourceDefinitions(), objects: objects, versions: versions, discovery: discoveryClient, log: log}, nil
 }
 
 // Ensure creates the CRD or, if replace is set, replaces it, and returns once the API server
 // serves it. It leaves alone, with one message in the log, a CRD that it has no right to
 // read or write, one whose objects it must check and may not list, one that OLM manages, and
 // one of a higher version. A replacement that would harm stored objects is a *RefusedError,
-// and one of a CRD that has another owner an *OwnedError.
+// and one of a CRD that has another owner an *OwnedError. The caller must not change want afterwards.
 func (i *Installer) Ensure(ctx context.Context, want *apiextensionsv1.CustomResourceDefinition, replace bool) (wrote bool, err error) {
 	return i.remembering(ctx, want, permission{replace: replace})
 }
@@ -91,7 +103,8 @@ func (i *Installer) ReplaceFor(ctx context.Context, want *apiextensionsv1.Custom
 
 // Check is Ensure as a dry run. It reports whether that would write.
 func (i *Installer) Check(ctx context.Context, want *apiextensionsv1.CustomResourceDefinition, replace bool) (wouldWrite bool, err error) {
-	return i.ensure(ctx, want, permission{replace: replace, dryRun: true})
+	_, wouldWrite, err = i.ensure(ctx, want, permission{replace: replace, dryRun: true})
+	return wouldWrite, err
 }
 
 // permission is what a caller allows to be done to a CRD that exists.
@@ -111,21 +124,24 @@ func (p permission) options() []string {
 }
 
 func (i *Installer) remembering(ctx context.Context, want *apiextensionsv1.CustomResourceDefinition, may permission) (wrote bool, err error) {
-	content, err := json.Marshal(want)
-	if err != nil {
-		return false, err
-	}
-	request := digest.Of(content, fmt.Append(nil, may))
-
 	stored, _ := i.outcomes.LoadOrStore(want.Name, &outcome{})
 	last := stored.(*outcome)
 	last.Lock()
 	defer last.Unlock()
-	if last.request == request && time.Now().Before(last.expires) {
+	// A CRD can have megabytes, and every deploy of its chart comes here with the same one.
+	request := last.request
+	if last.want != want || last.may != may {
+		content, err := json.Marshal(want)
+		if err != nil {
+			return false, err
+		}
+		request = digest.Of(content, fmt.Append(nil, may))
+	}
+	if last.request == request && (time.Now().Before(last.expires) || i.renew(ctx, last)) {
 		return false, last.err
 	}
 
-	wrote, err = i.ensure(ctx, want, may)
+	version, wrote, err := i.ensure(ctx, want, may)
 	lifetime := successLifetime
 	if IsLeftAlone(err) {
 		lifetime = refusalLifetime
@@ -133,7 +149,21 @@ func (i *Installer) remembering(ctx context.Context, want *apiextensionsv1.Custo
 		return wrote, fmt.Errorf("CRD %s: %w", want.Name, err)
 	}
 	last.request, last.err, last.expires = request, err, time.Now().Add(lifetime)
+	last.want, last.may, last.version = want, may, version
 	return wrote, err
+}
+
+// renew lets a success stand for another lifetime if the CRD's metadata shows that nobody has touched it.
+func (i *Installer) renew(ctx context.Context, last *outcome) bool {
+	if last.version == "" {
+		return false
+	}
+	live, err := i.versions.Get(ctx, last.want.Name, metav1.GetOptions{})
+	if err != nil || live.ResourceVersion != last.version {
+		return false
+	}
+	last.expires = time.Now().Add(successLifetime)
+	return true
 }
 
 // IsLeftAlone reports whether err is a *RefusedError or an *OwnedError. The CRD that is there still works.
@@ -143,7 +173,8 @@ func IsLeftAlone(err error) bool {
 	return refused || owned
 }
 
-func (i *Installer) ensure(ctx context.Context, want *apiextensionsv1.CustomResourceDefinition, may permission) (wrote bool, err error) {
+// ensure returns the version of the CRD too, if it is in order.
+func (i *Installer) ensure(ctx context.Context, want *apiextensionsv1.CustomResourceDefinition, may permission) (version string, wrote bool, err error) {
 	var current *apiextensionsv1.CustomResourceDefinition
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	err = retry.OnError(retry.DefaultBackoff, raced, func() (err error) {
@@ -152,23 +183,23 @@ func (i *Installer) ensure(ctx context.Context, want *apiextensionsv1.CustomReso
 	})
 	switch {
 	case apierrors.IsForbidden(err) && may.insist:
-		return false, &RefusedError{want.Name, err.Error()}
+		return "", false, &RefusedError{want.Name, err.Error()}
 	case apierrors.IsForbidden(err):
 		i.logOnce("Leaving the CRD as it is: the operator has no right to manage it", want.Name, "error", err.Error())
-		return false, nil
+		return "", false, nil
 	case apierrors.IsInvalid(err):
-		return false, &RefusedError{want.Name, err.Error()}
+		return "", false, &RefusedError{want.Name, err.Error()}
 	case err != nil:
-		return false, err
+		return "", false, err
 	case may.dryRun:
-		return wrote, nil
+		return "", wrote, nil
 	}
-	if err := i.awaitEstablished(ctx, current); err != nil || !wrote {
-		return wrote, err
+	if version, err = i.awaitEstablished(ctx, current); err != nil || !wrote {
+		return version, wrote, err
 	}
 	i.log.Info("Wrote the CRD", "crd", want.Name)
 	i.awaitPublished(ctx, current)
-	return true, nil
+	return version, true, nil
 }
 
 // write returns the CRD as the cluster now has it.

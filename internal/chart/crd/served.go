@@ -20,20 +20,20 @@ const (
 	publishTimeout   = 10 * time.Second
 )
 
-func (i *Installer) awaitEstablished(ctx context.Context, def *apiextensionsv1.CustomResourceDefinition) error {
+func (i *Installer) awaitEstablished(ctx context.Context, def *apiextensionsv1.CustomResourceDefinition) (version string, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, establishTimeout)
 	defer cancel()
 	for !apihelpers.IsCRDConditionTrue(def, apiextensionsv1.Established) {
 		if names := apihelpers.FindCRDCondition(def, apiextensionsv1.NamesAccepted); names != nil && names.Status == apiextensionsv1.ConditionFalse {
-			return &RefusedError{def.Name, "its names are not accepted: " + names.Message}
+			return "", &RefusedError{def.Name, "its names are not accepted: " + names.Message}
 		}
 		time.Sleep(pollInterval)
 		var err error
 		if def, err = i.definitions.Get(ctx, def.Name, metav1.GetOptions{}); err != nil {
-			return fmt.Errorf("wait until it is established: %w", err)
+			return "", fmt.Errorf("wait until it is established: %w", err)
 		}
 	}
-	return nil
+	return def.ResourceVersion, nil
 }
 
 // awaitPublished waits until the API server's OpenAPI shows every field. A replaced CRD stays

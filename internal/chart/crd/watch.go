@@ -43,7 +43,7 @@ func ForWatch(watch *watches.Watch, kind Kind, storeDefaults bool) (*apiextensio
 func (i *Installer) DefineKind(ctx context.Context, watch *watches.Watch, apis *discovery.Snapshot, dryRun bool) (changed bool, err error) {
 	want, err := i.definition(ctx, watch, apis)
 	if err == nil {
-		changed, err = i.ensure(ctx, want, permission{replace: true, insist: true, dryRun: dryRun})
+		_, changed, err = i.ensure(ctx, want, permission{replace: true, insist: true, dryRun: dryRun})
 	}
 	if owned, isOwned := errors.AsType[*OwnedError](err); isOwned {
 		i.logOnce("Leaving the CRD as it is: it belongs to "+owned.Owner, owned.Name)

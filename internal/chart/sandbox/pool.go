@@ -24,8 +24,8 @@ const (
 	smallMemory = 48 << 20
 	// linger is how long a worker is kept for a further render.
 	linger = 3 * time.Second
-	// startTime is about what it takes to start a worker.
-	startTime = 100 * time.Millisecond
+	// startTime is about what it takes to start a worker on a busy machine.
+	startTime = 300 * time.Millisecond
 	// backlogTime is how long quick renders queue for the workers that there are, before a further one is worth its memory.
 	backlogTime = time.Second
 )
@@ -119,6 +119,7 @@ func (p *Pool) take(ctx context.Context, source *chart.Chart) (*process, error) 
 	for freed != nil {
 		select {
 		case <-freed:
+			patience = time.After(startTime)
 			worker, freed = p.claim(source, laterLook)
 		case <-patience:
 			worker, freed = p.claim(source, lastLook)

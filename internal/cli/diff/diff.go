@@ -26,6 +26,7 @@ import (
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release"
+	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/desired"
 	"example.com/webapp-operator/internal/resource/reference"
 )
@@ -88,7 +89,7 @@ func (c *Cluster) Diff(ctx context.Context, watch *watches.Watch, resource *unst
 		return c.objects.List(ctx, child.Autoscalers, namespace)
 	}
 	previewer := release.Previewer{APIs: c.objects.APIs.Snapshot(), Lookups: c.objects.Dynamic}
-	if p.deployed, p.preview, err = release.PreviewUpgrade(ctx, c.typed.CoreV1(), previewer, resolved); err != nil {
+	if p.deployed, p.preview, err = release.PreviewUpgrade(ctx, record.Reader{Core: c.typed.CoreV1()}, previewer, resolved); err != nil {
 		return "", err
 	}
 	changes, err := p.changes(ctx, release.Shipped(resolved, previewer.APIs))

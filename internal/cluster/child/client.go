@@ -8,6 +8,10 @@ import (
 	"net/http"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
+	"example.com/webapp-operator/internal/base/annotation"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,6 +37,8 @@ type Client struct {
 	Children *mirror.Set
 	// Hooks mirrors the same, and is never nil for a client that runs hooks. It is Children, if there is one.
 	Hooks *mirror.Set
+	// Names, if set, spares Peek its request while many are made. It needs Children.
+	Names *Names
 	// Accounts, if set, mirrors ServiceAccounts.
 	Accounts *mirror.Set
 	// AutoscalersIn lists the HorizontalPodAutoscalers of a namespace, ours or not.
@@ -45,6 +51,11 @@ type Client struct {
 	dryRun []string
 	// confinedTo is set if requests are made as a resource's ServiceAccount.
 	confinedTo *manifest.Owner
+}
+
+// Query describes the streams of Client.Children.
+func Query(chart string) mirror.Query {
+	return mirror.Query{Selector: labels.Set{annotation.ChartLabel: chart}.AsSelector(), ManagedFields: true, Packed: true}
 }
 
 // DryRun returns a client whose writes are checked by the API server but not made.
@@ -103,8 +114,11 @@ func (c Client) Find(ctx context.Context, ref manifest.Ref) (*mirror.Object, err
 }
 
 // Peek is Get for an object that is unlikely to exist. It takes the word of the API
-// server's cache that there is none, which spares etcd but may be a moment old.
+// server's cache, or of the mirrors, that there is none. That spares etcd, but may be a moment old.
 func (c Client) Peek(ctx context.Context, ref manifest.Ref) (*mirror.Object, error) {
+	if c.isKnownAbsent(ref) {
+		return nil, nil
+	}
 	err := c.do("read", ref, func(resource schema.GroupVersionResource) error {
 		_, err := c.Metadata.Resource(resource).Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{ResourceVersion: "0"})
 		return err

@@ -4,6 +4,7 @@ package manifest
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -74,14 +75,21 @@ type Object struct {
 	Retained bool
 	// PodTemplate is a digest of spec.template, if there is one.
 	PodTemplate string
+
+	// document is a digest of the YAML that JSON was made of. It is zero if that held more, or if JSON has been changed since.
+	document [sha256.Size]byte
 }
 
 // Scope says which kinds have no namespace.
 type Scope func(schema.GroupVersionKind) (clusterScoped bool)
 
 // Parse splits a manifest into objects. Those that need a namespace and name none get this one.
-func Parse(text, namespace string, scope Scope) ([]Object, error) {
-	p := parser{namespace: namespace, scope: scope}
+// Reading YAML takes most of the time, so a document that one of the earlier objects came from is not read again.
+func Parse(text, namespace string, scope Scope, earlier ...Object) ([]Object, error) {
+	p, known := parser{namespace: namespace, scope: scope}, make(map[[sha256.Size]byte][]byte, len(earlier))
+	for _, obj := range earlier {
+		known[obj.document] = obj.JSON
+	}
 	documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text)))
 	for {
 		document, err := documents.Read()
@@ -91,9 +99,13 @@ func Parse(text, namespace string, scope Scope) ([]Object, error) {
 		if err != nil {
 			return nil, err
 		}
-		data, err := yaml.YAMLToJSON(document)
+		sum := sha256.Sum256(document)
+		data, isKnown := known[sum]
+		if !isKnown {
+			data, err = yaml.YAMLToJSON(document)
+		}
 		if err == nil {
-			err = p.add(data, Object{Template: sourceOf(document)})
+			err = p.add(data, Object{Template: sourceOf(document), document: sum})
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", sourceOf(document), err)
@@ -166,6 +178,7 @@ func (p *parser) add(data []byte, obj Object) error {
 
 func (p *parser) addItems(list []byte, inherited Object) error {
 	var items []json.RawMessage
+	inherited.document = [sha256.Size]byte{}
 	err := json.Unmarshal(list, &items)
 	for i := 0; i < len(items) && err == nil; i++ {
 		err = p.add(items[i], inherited)

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -59,6 +60,7 @@ func withCounts(obj, other Object) (_ Object, err error) {
 		}
 		parent[path[len(path)-1]] = value
 	}
+	obj.document = [sha256.Size]byte{}
 	obj.JSON, err = json.Marshal(fields)
 	return obj, err
 }

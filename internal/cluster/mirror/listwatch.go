@@ -25,11 +25,13 @@ const (
 type listWatch struct {
 	source Source
 	query  Query
-	stream *Stream
+	feed   *feed
 	first  chan error
 	once   sync.Once
 	// isResuming is whether the next watch follows another, and not a list.
 	isResuming bool
+	// streamed is the watch that the last list came by, if it did, until the reflector takes it.
+	streamed watch.Interface
 }
 
 func (l *listWatch) forReflector() cache.ListerWatcher {
@@ -55,9 +57,24 @@ func (l *listWatch) narrow(options metav1.ListOptions) metav1.ListOptions {
 func (l *listWatch) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	// A list at version 0 may be stale, and is never paged.
 	if options.ResourceVersion = ""; options.Continue == "" {
-		l.stream.store.beginList()
+		l.feed.store.beginList()
 	}
 	l.isResuming = false
+	if l.streamed != nil {
+		l.streamed.Stop()
+		l.streamed = nil
+	}
+	// Whatever goes wrong with streaming, a list in pages either works or tells the cause.
+	if options.Continue == "" && !l.source.refusesStreaming.Load() {
+		list, events, err := l.streamList(l.feed.lifetime)
+		if err == nil {
+			l.streamed = events
+			return list, nil
+		}
+		if apierrors.IsInvalid(err) {
+			l.source.refusesStreaming.Store(true)
+		}
+	}
 	limited, cancel := context.WithTimeout(ctx, min(l.source.MaxSilence, listTimeout))
 	defer cancel()
 	page, err := l.page(limited, l.narrow(options))
@@ -66,7 +83,7 @@ func (l *listWatch) list(ctx context.Context, options metav1.ListOptions) (runti
 	}
 	if err != nil {
 		l.report(ctx, err)
-		l.stream.listFailed(ctx, err)
+		l.feed.listFailed(ctx, err)
 		return nil, err
 	}
 	accessor, err := meta.ListAccessor(page)
@@ -77,11 +94,7 @@ func (l *listWatch) list(ctx context.Context, options metav1.ListOptions) (runti
 		ResourceVersion: accessor.GetResourceVersion(), Continue: accessor.GetContinue(),
 	}}
 	return trimmed, meta.EachListItem(page, func(item runtime.Object) error {
-		obj, err := meta.Accessor(item)
-		if err != nil {
-			return err
-		}
-		kept, err := Trim(obj, l.query.Detail)
+		kept, err := l.feed.store.entryOf(item)
 		trimmed.Items = append(trimmed.Items, kept)
 		return err
 	})
@@ -98,40 +111,49 @@ func (l *listWatch) watch(ctx context.Context, options metav1.ListOptions) (even
 	if l.isResuming {
 		l.checkVersion(ctx)
 	}
-	l.isResuming, options.TimeoutSeconds = true, new(int64(l.source.MaxSilence.Seconds()*5/6))
-	watching, isTrusted := l.stream.trust.beginWatch(ctx, func() {
+	l.isResuming = true
+	watching, isTrusted := l.feed.trust.beginWatch(ctx, func() {
 		logr.FromContextOrDiscard(ctx).V(1).Info("A watch has gone silent, so it is renewed", "resource", l.query.Resource.String())
-		l.stream.trust.lose(context.DeadlineExceeded)
+		l.feed.trust.lose(context.DeadlineExceeded)
 	})
 	switch {
 	case !isTrusted:
 		return nil, apierrors.NewResourceExpired("the last watch failed") // The reflector then lists.
-	case l.query.Detail == Whole:
-		events, err = l.source.watchWhole(watching, l.query, l.narrow(options))
+	case l.streamed != nil:
+		events, l.streamed = l.streamed, nil
+		context.AfterFunc(watching, events.Stop)
 	default:
-		events, err = l.source.Metadata.Resource(l.query.Resource).Namespace(l.query.Namespace).Watch(watching, l.narrow(options))
+		events, err = l.open(watching, options)
 	}
 	if l.report(ctx, err); err != nil && !apierrors.IsTooManyRequests(err) {
-		l.stream.trust.lose(err)
+		l.feed.trust.lose(err)
 	}
 	return events, err
 }
 
+func (l *listWatch) open(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	options.TimeoutSeconds = new(int64(l.source.MaxSilence.Seconds() * 5 / 6))
+	if l.query.Detail == Whole {
+		return l.source.watchWhole(ctx, l.query, l.narrow(options))
+	}
+	return l.source.Metadata.Resource(l.query.Resource).Namespace(l.query.Namespace).Watch(ctx, l.narrow(options))
+}
+
 // checkVersion makes sure that the cluster has not been restored to before the stream's version. A watch from the future would only be silent.
 func (l *listWatch) checkVersion(ctx context.Context) {
-	if l.stream.Err() != nil {
+	if l.feed.trust.err() != nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	switch page, err := l.source.Metadata.Resource(l.query.Resource).Namespace(l.query.Namespace).List(ctx, metav1.ListOptions{Limit: 1}); {
 	case err != nil:
-		l.stream.trust.lose(err)
-	case newer(l.stream.store.position(), page.ResourceVersion):
-		l.stream.trust.lose(ErrBehind)
+		l.feed.trust.lose(err)
+	case newer(l.feed.store.position(), page.ResourceVersion):
+		l.feed.trust.lose(ErrBehind)
 	}
 }
 
 // IsWatchListSemanticsUnSupported makes the reflector list and then watch, so
-// that a watch that has opened means a store that is filled.
+// that a watch that has opened means a store that is filled. Streaming is left to list.
 func (l *listWatch) IsWatchListSemanticsUnSupported() bool { return true }

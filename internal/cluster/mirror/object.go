@@ -3,7 +3,7 @@
 //
 // It sits on client-go's reflector, and differs from an informer cache in what
 // the reconciler needs: a stream opens and closes on demand, says when it is
-// forbidden, keeps objects as compact JSON, and takes in the results of our own
+// forbidden, shares its watch with equal ones, keeps objects compact, and takes in the results of our own
 // writes, so that no pass sees a state older than the one it made.
 package mirror
 
@@ -101,7 +101,7 @@ func (o *Object) Unstructured() (*unstructured.Unstructured, error) {
 	return decoded, nil
 }
 
-// GetObjectKind lets the reflector list objects that are already trimmed.
+// GetObjectKind lets a watch deliver objects that are already trimmed.
 func (o *Object) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
 
 // DeepCopyObject returns the object itself, since it never changes.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -35,8 +36,10 @@ type Source struct {
 	rest   rest.Interface
 	config *rest.Config
 	http   *http.Client
-	// streams holds each *Stream that is open.
-	streams *sync.Map
+	// peers holds each *feed that is open, and shared those that this very source has started, by their feedKey.
+	peers, shared *sync.Map
+	// refusesStreaming is whether the API server has said that it does not stream lists.
+	refusesStreaming *atomic.Bool
 }
 
 // NewSource returns a source whose clients share one connection.
@@ -48,7 +51,7 @@ func NewSource(config *rest.Config, httpClient *http.Client) (Source, error) {
 	metadataClient, err := metadata.NewForConfigAndClient(config, httpClient)
 	return Source{
 		Dynamic: dynamic.New(client), Metadata: metadataClient, MaxSilence: MaxSilence,
-		rest: client, config: config, http: httpClient, streams: &sync.Map{},
+		rest: client, config: config, http: httpClient, peers: &sync.Map{}, shared: &sync.Map{}, refusesStreaming: &atomic.Bool{},
 	}, err
 }
 
@@ -59,12 +62,12 @@ func (s Source) transport() http.RoundTripper {
 	return s.http.Transport
 }
 
-// through returns the same source with another transport.
+// through returns the same source with another transport. It shares no feed with this one, which may have other rights.
 func (s Source) through(transport http.RoundTripper) Source {
 	client := *s.http
 	client.Transport = transport
 	next, _ := NewSource(s.config, &client) // The same configuration has made s.
-	next.MaxSilence, next.streams = s.MaxSilence, s.streams
+	next.MaxSilence, next.peers = s.MaxSilence, s.peers
 	return next
 }
 

@@ -2,8 +2,10 @@ package mirror
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,10 +21,11 @@ type Handler func(old, next *Object)
 type store struct {
 	query    Query
 	onChange Handler
+	packer   packer
 
 	mu      sync.RWMutex
-	objects map[types.NamespacedName]*Object
-	groups  map[types.NamespacedName]map[string]*Object
+	entries map[types.NamespacedName]*entry
+	groups  map[types.NamespacedName][]*entry
 	// version is how far the watch has come; empty before the first list.
 	version string
 	// sinceList holds what answers have brought since a list began. It is nil while none is under way.
@@ -32,9 +35,9 @@ type store struct {
 
 func newStore(query Query, onChange Handler) *store {
 	return &store{
-		query: query, onChange: onChange,
-		objects:   map[types.NamespacedName]*Object{},
-		groups:    map[types.NamespacedName]map[string]*Object{},
+		query: query, onChange: onChange, packer: packer{isOn: query.Packed},
+		entries:   map[types.NamespacedName]*entry{},
+		groups:    map[types.NamespacedName][]*entry{},
 		followers: map[types.NamespacedName][]*func(*Object){},
 	}
 }
@@ -68,41 +71,56 @@ func keyOf(obj *Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: obj.Namespace, Name: obj.Name}
 }
 
-func (s *store) groupsOf(obj *Object) (groups []types.NamespacedName) {
-	if s.query.GroupBy != "" {
-		groups = append(groups, types.NamespacedName{Namespace: obj.Namespace, Name: obj.Labels[s.query.GroupBy]})
+// groupsOf returns none for a nil entry.
+func (s *store) groupsOf(kept *entry) []types.NamespacedName {
+	if s.query.GroupBy == "" || kept == nil {
+		return nil
 	}
+	obj := kept.object()
+	groups := []types.NamespacedName{{Namespace: obj.Namespace, Name: obj.Labels[s.query.GroupBy]}}
 	if s.query.AlsoUnder != nil {
 		for _, name := range s.query.AlsoUnder(obj) {
-			groups = append(groups, types.NamespacedName{Namespace: obj.Namespace, Name: name})
+			if group := (types.NamespacedName{Namespace: obj.Namespace, Name: name}); !slices.Contains(groups, group) {
+				groups = append(groups, group)
+			}
 		}
 	}
 	return groups
 }
 
-// set replaces the entry at key, or removes it if obj is nil.
-func (s *store) set(key types.NamespacedName, obj *Object) {
+// set replaces the entry at key, or removes it if next is nil.
+func (s *store) set(key types.NamespacedName, next *entry) {
 	for _, handler := range s.followers[key] {
-		(*handler)(obj)
+		(*handler)(next.object())
 	}
-	if old := s.objects[key]; old != nil {
-		delete(s.objects, key)
-		for _, group := range s.groupsOf(old) {
-			if delete(s.groups[group], key.Name); len(s.groups[group]) == 0 {
-				delete(s.groups, group)
-			}
-		}
-	}
-	if obj == nil {
+	old := s.entries[key]
+	if old == next {
 		return
 	}
-	s.objects[key] = obj
-	for _, group := range s.groupsOf(obj) {
-		if s.groups[group] == nil {
-			s.groups[group] = map[string]*Object{}
+	for _, group := range s.groupsOf(old) {
+		at := slices.Index(s.groups[group], old)
+		if s.groups[group] = slices.Delete(s.groups[group], at, at+1); len(s.groups[group]) == 0 {
+			delete(s.groups, group)
 		}
-		s.groups[group][key.Name] = obj
 	}
+	if s.entries[key] = next; next == nil {
+		delete(s.entries, key)
+	}
+	for _, group := range s.groupsOf(next) {
+		group.Name = strings.Clone(group.Name) // It may be a part of a much longer text.
+		s.groups[group] = append(s.groups[group], next)
+	}
+}
+
+func (s *store) entryOf(item any) (*entry, error) {
+	if kept, isEntry := item.(*entry); isEntry {
+		return kept, nil
+	}
+	obj, err := s.trim(item)
+	if err != nil {
+		return nil, err
+	}
+	return s.packer.entryOf(obj), nil
 }
 
 func (s *store) trim(item any) (kept *Object, err error) {
@@ -121,10 +139,33 @@ func (s *store) trim(item any) (kept *Object, err error) {
 	return kept, err
 }
 
-func (s *store) get(namespace, name string) *Object {
+func (s *store) get(namespace, name string) *entry {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.objects[types.NamespacedName{Namespace: namespace, Name: name}]
+	return s.entries[types.NamespacedName{Namespace: namespace, Name: name}]
+}
+
+// all yields the objects as they were when it was called.
+func (s *store) all(namespace string) iter.Seq[*Object] {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var found []*entry
+	for key, kept := range s.entries {
+		if namespace == "" || key.Namespace == namespace {
+			found = append(found, kept)
+		}
+	}
+	return objectsOf(found)
+}
+
+func objectsOf(entries []*entry) iter.Seq[*Object] {
+	return func(yield func(*Object) bool) {
+		for _, kept := range entries {
+			if !yield(kept.object()) {
+				return
+			}
+		}
+	}
 }
 
 func (s *store) Add(item any) error    { return s.observe(item, true) }
@@ -137,56 +178,59 @@ func (s *store) observe(item any, exists bool) error {
 	if err != nil {
 		return err
 	}
-	key, next := keyOf(obj), obj
+	key := keyOf(obj)
 	s.mu.Lock()
-	old := s.objects[key]
+	old := s.entries[key]
+	next := old
 	s.version = obj.ResourceVersion
-	if !exists {
+	switch {
+	case old != nil && newer(old.version, obj.ResourceVersion):
+	case !exists:
 		next = nil
-	}
-	if old != nil && newer(old.ResourceVersion, obj.ResourceVersion) {
-		next = old
+	case !obj.isSameAs(old.object()): // The echo of our own write leaves the entry, and what is attached to it.
+		next = s.packer.entryOf(obj)
 	}
 	s.set(key, next)
 	s.mu.Unlock()
 	if old == nil && next == nil {
-		old = obj
+		s.onChange(obj, nil)
+	} else {
+		s.onChange(old.object(), next.object())
 	}
-	s.onChange(old, next)
 	return nil
 }
 
 // Replace takes in a list. Handlers hear nothing of the first one.
 func (s *store) Replace(items []any, version string) error {
-	listed := make(map[types.NamespacedName]*Object, len(items))
+	listed := make(map[types.NamespacedName]*entry, len(items))
 	for _, item := range items {
-		obj, err := s.trim(item)
+		kept, err := s.entryOf(item)
 		if err != nil {
 			return err
 		}
-		listed[keyOf(obj)] = obj
+		listed[kept.key] = kept
 	}
-	var changes [][2]*Object
+	var changes [][2]*entry
 	s.mu.Lock()
 	first := s.version == ""
-	for _, key := range slices.Concat(slices.Collect(maps.Keys(listed)), slices.Collect(maps.Keys(s.objects))) {
-		old, next := s.objects[key], listed[key]
-		if old == next || old != nil && (s.sinceList[key] && newer(old.ResourceVersion, version) || old.isSameAs(next)) {
+	for _, key := range slices.Concat(slices.Collect(maps.Keys(listed)), slices.Collect(maps.Keys(s.entries))) {
+		old, next := s.entries[key], listed[key]
+		if old == next || old != nil && (s.sinceList[key] && newer(old.version, version) || old.object().isSameAs(next.object())) {
 			continue
 		}
-		s.set(key, next)
-		if next == nil {
-			old = new(*old)
-			old.Outdated = true
+		if s.set(key, next); !first {
+			changes = append(changes, [2]*entry{old, next})
 		}
-		changes = append(changes, [2]*Object{old, next})
 	}
 	s.version, s.sinceList = version, nil
 	s.mu.Unlock()
 	for _, change := range changes {
-		if !first {
-			s.onChange(change[0], change[1])
+		old, next := change[0].object(), change[1].object()
+		if next == nil {
+			old = new(*old)
+			old.Outdated = true
 		}
+		s.onChange(old, next)
 	}
 	return nil
 }

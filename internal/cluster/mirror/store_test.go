@@ -30,7 +30,7 @@ func TestObjectsOnlyMoveForward(t *testing.T) {
 	} {
 		heard, announced := 0, 0
 		selected := labels.Set{"group": "g"}
-		stream := &Stream{store: newStore(Query{Selector: selected.AsSelector(), Detail: Metadata, GroupBy: "group"}, func(_, _ *Object) { heard++ })}
+		stream := &Stream{feed: &feed{store: newStore(Query{Selector: selected.AsSelector(), Detail: Metadata, GroupBy: "group", Packed: true}, func(_, _ *Object) { heard++ })}}
 		err := stream.store.Replace(nil, "1")
 		for step := range strings.SplitSeq(steps, ", ") {
 			verb, version, _ := strings.Cut(step, " ")

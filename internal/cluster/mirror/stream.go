@@ -2,19 +2,13 @@ package mirror
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"maps"
+	"iter"
 	"slices"
-	"sync"
 
-	"github.com/go-logr/logr"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/cache"
 )
 
 // Query says what a stream holds.
@@ -27,19 +21,18 @@ type Query struct {
 	Detail   Detail
 	// ManagedFields keeps Object.Managed, which can be as large as the object itself.
 	ManagedFields bool
+	// Packed keeps objects compressed. It suits a stream of many that are alike, and seldom all looked at.
+	Packed bool
 	// GroupBy is the label that Group looks objects up by.
 	GroupBy string
-	// AlsoUnder, if set, returns the further groups that an object is in.
+	// AlsoUnder, if set, returns the further groups that an object is in. Queries with the same GroupBy must agree on it.
 	AlsoUnder func(*Object) []string
 }
 
 // Stream is the present state of the objects that a query matches.
 type Stream struct {
-	store *store
-	trust trust
-	// peers holds every open stream of the source.
-	peers *sync.Map
-	done  <-chan struct{}
+	*feed
+	done <-chan struct{}
 	// Close ends the stream.
 	Close context.CancelFunc
 }
@@ -51,75 +44,27 @@ func (s Source) Open(ctx context.Context, query Query, onChange Handler) (*Strea
 	if query.Selector == nil {
 		query.Selector = labels.Everything()
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	stream := &Stream{store: newStore(query, onChange), trust: trust{maxSilence: s.MaxSilence}, peers: s.streams, done: ctx.Done(), Close: cancel}
-	s.streams.Store(stream, nil)
-	context.AfterFunc(ctx, func() {
-		s.streams.Delete(stream)
-		stream.trust.lose(ctx.Err())
-	})
-	source := &listWatch{source: s, query: query, stream: stream, first: make(chan error, 1)}
-	reflector := cache.NewReflectorWithOptions(source.forReflector(), nil, reflectorStore{stream.store, stream}, cache.ReflectorOptions{
-		Name: query.Resource.String(), TypeDescription: query.Resource.Resource,
-	})
-	reflector.WatchListPageSize = pageSize
-	go reflector.RunWithContext(ctx)
-
-	var err error
-	select {
-	case err = <-source.first:
-	case <-ctx.Done():
-		err = ctx.Err()
+	// A feed that is behind is passed over, so that the caller learns the cause from an attempt of its own.
+	if found, isOpen := s.shared.Load(query.key()); isOpen && found.(*feed).trust.err() == nil {
+		if stream := found.(*feed).join(ctx, onChange); stream != nil {
+			return stream, nil
+		}
 	}
-	if err != nil {
-		cancel()
-		return nil, fmt.Errorf("watch %s: %w", query.Resource.GroupResource(), err)
+	opened := s.newFeed(ctx, query)
+	stream := opened.join(ctx, onChange)
+	if err := opened.start(s); err != nil {
+		return nil, err
 	}
 	return stream, nil
 }
 
-// reflectorStore lets a stream hear how its lists and watches go.
-type reflectorStore struct {
-	*store
-	stream *Stream
-}
-
-// UpdateResourceVersion is called for each event of a watch, bookmarks included.
-func (r reflectorStore) UpdateResourceVersion(string) { r.stream.trust.heard() }
-
-func (r reflectorStore) Replace(items []any, version string) error {
-	// Time has gone back, so every stream that has been further holds what a restore has undone.
-	if newer(r.position(), version) {
-		for peer := range r.stream.peers.Range {
-			if peer := peer.(*Stream); newer(peer.store.position(), version) {
-				peer.trust.lose(ErrBehind)
-			}
-		}
-	}
-	err := r.store.Replace(items, version)
-	if err == nil {
-		r.stream.trust.regain()
-	}
-	return err
-}
-
-func (s *Stream) listFailed(ctx context.Context, err error) {
-	s.trust.lose(err)
-	// An API server that has just started refuses all until it has read the roles.
-	isForbidden := apierrors.IsForbidden(err) && !errors.Is(s.Err(), ErrBehind)
-	if s.store.position() == "" || !apierrors.IsNotFound(err) && !isForbidden {
-		return
-	}
-	logr.FromContextOrDiscard(ctx).Info("A watch is closed, since its kind or the right to it has gone", "cause", err.Error())
-	s.Close()
-	// Whoever depends on these objects has to find another way to them.
-	for _, obj := range s.List("") {
-		s.store.onChange(obj, obj)
-	}
-}
-
 // Err is nil while the stream follows the cluster. Otherwise it is ErrBehind or, if that has lasted, its cause.
-func (s *Stream) Err() error { return s.trust.err() }
+func (s *Stream) Err() error {
+	if err := s.trust.err(); err != nil || !s.IsClosed() {
+		return err
+	}
+	return ErrBehind
+}
 
 // Done is closed when the stream has ended.
 func (s *Stream) Done() <-chan struct{} { return s.done }
@@ -130,7 +75,7 @@ func (s *Stream) IsClosed() bool {
 	case <-s.done:
 		return true
 	default:
-		return false
+		return s.lifetime.Err() != nil
 	}
 }
 
@@ -140,41 +85,38 @@ func (s *Stream) Follow(namespace, name string, handler func(*Object)) (stop fun
 }
 
 // Get returns an object, or nil.
-func (s *Stream) Get(namespace, name string) *Object { return s.store.get(namespace, name) }
+func (s *Stream) Get(namespace, name string) *Object { return s.store.get(namespace, name).object() }
 
-// List returns the objects in a namespace, or in all if it is empty, in no order.
-func (s *Stream) List(namespace string) []*Object {
-	s.store.mu.RLock()
-	defer s.store.mu.RUnlock()
-	var found []*Object
-	for key, obj := range s.store.objects {
-		if namespace == "" || key.Namespace == namespace {
-			found = append(found, obj)
-		}
-	}
-	return found
-}
+// All yields the objects in a namespace, or in all if it is empty, in no order. Unlike List, it does not hold a packed stream's all at once.
+func (s *Stream) All(namespace string) iter.Seq[*Object] { return s.store.all(namespace) }
+
+// List returns what All yields.
+func (s *Stream) List(namespace string) []*Object { return slices.Collect(s.All(namespace)) }
 
 // Group returns the objects of a namespace whose GroupBy label has this value, in no order.
 func (s *Stream) Group(namespace, value string) []*Object {
 	s.store.mu.RLock()
-	defer s.store.mu.RUnlock()
-	return slices.Collect(maps.Values(s.store.groups[types.NamespacedName{Namespace: namespace, Name: value}]))
+	members := slices.Clone(s.store.groups[types.NamespacedName{Namespace: namespace, Name: value}])
+	s.store.mu.RUnlock()
+	return slices.Collect(objectsOf(members))
 }
 
 // Put takes in the answer to a request, if it is ahead of the watch.
 func (s *Stream) Put(answer metav1.Object) {
-	obj, err := s.store.trim(answer)
-	if err != nil || !s.store.query.Selector.Matches(labels.Set(answer.GetLabels())) {
+	if !s.store.query.Selector.Matches(labels.Set(answer.GetLabels())) {
+		return
+	}
+	kept, err := s.store.entryOf(answer)
+	if err != nil {
 		return // The watch is still right, only later.
 	}
 	s.store.mu.Lock()
 	defer s.store.mu.Unlock()
-	old := s.store.objects[keyOf(obj)]
-	if newer(obj.ResourceVersion, s.store.version) && (old == nil || newer(obj.ResourceVersion, old.ResourceVersion)) {
-		s.store.set(keyOf(obj), obj)
+	old := s.store.entries[kept.key]
+	if newer(kept.version, s.store.version) && (old == nil || newer(kept.version, old.version)) {
+		s.store.set(kept.key, kept)
 		if s.store.sinceList != nil {
-			s.store.sinceList[keyOf(obj)] = true
+			s.store.sinceList[kept.key] = true
 		}
 	}
 }
@@ -184,7 +126,34 @@ func (s *Stream) Drop(namespace, name string, uid types.UID) {
 	key := types.NamespacedName{Namespace: namespace, Name: name}
 	s.store.mu.Lock()
 	defer s.store.mu.Unlock()
-	if old := s.store.objects[key]; old != nil && old.UID == uid {
+	if old := s.store.entries[key]; old != nil && old.object().UID == uid {
 		s.store.set(key, nil)
 	}
+}
+
+// Attach keeps a value beside one version of an object, for as long as that is the one which the stream has.
+func (s *Stream) Attach(obj metav1.Object, value any) {
+	if kept := s.entryAt(obj); kept != nil {
+		kept.mu.Lock()
+		defer kept.mu.Unlock()
+		kept.attachment = value
+	}
+}
+
+// Attachment returns what Attach was given for this version of an object, or nil.
+func (s *Stream) Attachment(obj metav1.Object) any {
+	kept := s.entryAt(obj)
+	if kept == nil {
+		return nil
+	}
+	kept.mu.Lock()
+	defer kept.mu.Unlock()
+	return kept.attachment
+}
+
+func (s *Stream) entryAt(obj metav1.Object) *entry {
+	if kept := s.store.get(obj.GetNamespace(), obj.GetName()); kept != nil && kept.version == obj.GetResourceVersion() && kept.object().UID == obj.GetUID() {
+		return kept
+	}
+	return nil
 }

@@ -39,6 +39,8 @@ func (m *mute) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	switch {
 	case refusal != 0:
 		w.WriteHeader(refusal)
+	case req.URL.Query().Has("sendInitialEvents"):
+		w.WriteHeader(http.StatusUnprocessableEntity)
 	case req.URL.Query().Has("watch"):
 		_ = http.NewResponseController(w).Flush() // The test fails without it.
 		m.set(func() { m.watches++ })
@@ -120,7 +122,10 @@ func TestOneStreamThatFindsARestoreRenewsTheOthers(t *testing.T) {
 	source := sourceOf(t, server)
 	open(t, source)
 	source.MaxSilence = time.Hour
-	unsuspecting := open(t, source)
+	unsuspecting, err := source.Open(t.Context(), Query{Resource: things, Namespace: "other"}, func(_, _ *Object) {})
+	if err != nil {
+		t.Fatal(err)
+	}
 	server.set(func() { server.version = 7 })
 	until(t, "it has gone back", func() bool { return unsuspecting.Get("", "a").ResourceVersion == "7" })
 }

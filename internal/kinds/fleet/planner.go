@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"example.com/webapp-operator/internal/release/record"
+
 	"github.com/go-logr/logr"
 
 	fleetv1 "example.com/webapp-operator/api/v1"
@@ -96,9 +98,10 @@ func (p *planner) try(ctx context.Context, run *planRun, target *watches.Watch, 
 	}
 	trial := &impact.Trial{
 		Resolver: desired.Resolver{Watch: target, HomeNamespace: p.options.HomeNamespace(), Renderers: cluster.Renderers, Schemas: cluster.Schemas},
-		Records:  cluster.Core, CRDs: cluster.CRDs, KeepCRDs: keepCRDs,
+		Records:  record.Reader{Core: cluster.Core}, CRDs: cluster.CRDs, KeepCRDs: keepCRDs,
 		Objects: child.Client{Source: cluster.Source.Limited(target.RenderLimits.Lookups()), APIs: cluster.APIs},
 	}
+	trial.UseMirrors(ctx, cluster.Source, len(p.options.Namespaces) == 0)
 	impacts := trial.Run(ctx, view.resources)
 	run.counts, run.refusals = impact.Count(impacts), map[rollout.ID]string{}
 	for _, each := range impacts {

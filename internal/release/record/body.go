@@ -2,7 +2,7 @@
 //
 // One revision is seen at three depths. A Record is the metadata of its Secret, which a watch
 // supplies for free, and holds our Note. A Body is all that Helm stores, the chart included, and
-// takes a request to read. A Revision is the objects and hooks of a body, and is small enough to keep.
+// takes a request to read, unless it is the deployed one and has been seen before. A Revision is the objects and hooks of a body, and is small enough to keep.
 package record
 
 import (

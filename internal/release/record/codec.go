@@ -8,30 +8,26 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
 
 	"example.com/webapp-operator/internal/base/annotation"
-	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart"
 )
 
 // A record is a release as JSON, gzipped, in base64. Helm's own codec is private,
-// and spends most of an action's time on the best compression.
+// and spends most of an action's time on the best compression. See packed.go for ours.
+
+// releaseKey is the key of the Secret that holds it.
+const releaseKey = "release"
 
 // sizeMargin leaves room for a record's later writes, which differ by a few words.
 const sizeMargin = 4096
 
 // maxPlainSize bounds a record before compression, since a megabyte can unpack to a thousand.
 const maxPlainSize = 48 << 20
-
-var fastCompressors = sync.Pool{New: func() any {
-	writer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // The level is valid.
-	return writer
-}}
 
 // noteFile is where a body holds a copy of a note that must not be lost. Whenever Helm writes a record, as helm test
 // does, it drops the annotations. With the note would go the hold on a bad version, or the memory of which hooks have run.
@@ -50,14 +46,16 @@ const copiedFile = "myapp.example.com/copied.json"
 // sourcesFile is where a body holds its Sources. They are as secret as its values, and so are no part of the note.
 const sourcesFile = "myapp.example.com/sources.json"
 
+var ownFiles = []string{noteFile, copiedFile, sourcesFile}
+
 // CheckSize fails if the body would not fit a new record.
 func (b *Body) CheckSize() error {
-	_, err := encode(b, nil, corev1.MaxSecretSize-sizeMargin)
+	_, _, err := encode(b, nil, corev1.MaxSecretSize-sizeMargin)
 	return err
 }
 
-// encode returns the data of a record. The note may be nil.
-func encode(body *Body, note *Note, limit int) ([]byte, error) {
+// encode returns the data of a record, and the same in the form for memory. The note may be nil.
+func encode(body *Body, note *Note, limit int) ([]byte, *packed, error) {
 	rel := body.release
 	if len(body.copied) > 0 {
 		rel = withFile(rel, copiedFile, body.copied)
@@ -71,8 +69,8 @@ func encode(body *Body, note *Note, limit int) ([]byte, error) {
 	hasReferences := note != nil && len(note.DependsOn) > 0 || body.Sources.Spec != nil
 	if note != nil && (note.Failure != nil || len(note.RanOnce) > 0 || len(note.Deferred) > 0 || note.Canary != nil || isUnfinished || hasReferences) {
 		// A record that is nearly full does without the copy.
-		if encoded, err := encodeRelease(withFile(rel, noteFile, noteInBody{rel.Version, note.encode()}), limit); err == nil {
-			return encoded, nil
+		if encoded, kept, err := encodeRelease(withFile(rel, noteFile, noteInBody{rel.Version, note.encode()}), limit); err == nil {
+			return encoded, kept, nil
 		}
 	}
 	return encodeRelease(rel, limit)
@@ -93,43 +91,19 @@ func takeFile(rel *helmrelease.Release, name string, content any) bool {
 		return false
 	}
 	data := rel.Chart.Files[i].Data
-	if rel.Chart.Files = slices.Delete(rel.Chart.Files, i, i+1); len(rel.Chart.Files) == 0 {
-		rel.Chart.Files = nil
-	}
+	rel.Chart.Files = slices.Concat(rel.Chart.Files[:i], rel.Chart.Files[i+1:]) // A head may share the list.
 	return json.Unmarshal(data, content) == nil
 }
 
-func encodeRelease(rel *helmrelease.Release, limit int) ([]byte, error) {
-	plain, err := json.Marshal(rel)
+func decode(encoded []byte) (*Body, error) {
+	rel, err := decodeRelease(encoded)
 	if err != nil {
 		return nil, err
 	}
-	if len(plain) > maxPlainSize {
-		return nil, status.Failing(status.ReleaseTooLarge, "the release takes %d bytes before compression, and may take %d", len(plain), maxPlainSize)
-	}
-	fast, _ := fastCompressors.Get().(*gzip.Writer)
-	defer fastCompressors.Put(fast)
-	encoded, err := compress(fast, plain)
-	if err == nil && len(encoded) > limit {
-		best, _ := gzip.NewWriterLevel(nil, gzip.BestCompression)
-		encoded, err = compress(best, plain)
-	}
-	if len(encoded) > limit {
-		return nil, status.Failing(status.ReleaseTooLarge,
-			"the release takes %d bytes after compression, and its Secret holds %d", len(encoded), corev1.MaxSecretSize-sizeMargin)
-	}
-	return encoded, err
+	return bodyOf(rel), nil
 }
 
-func compress(writer *gzip.Writer, plain []byte) ([]byte, error) {
-	var packed bytes.Buffer
-	writer.Reset(&packed)
-	_, err := writer.Write(plain)
-	err = errors.Join(err, writer.Close())
-	return base64.StdEncoding.AppendEncode(nil, packed.Bytes()), err
-}
-
-func decode(encoded []byte) (*Body, error) {
+func decodeRelease(encoded []byte) (*helmrelease.Release, error) {
 	data, err := base64.StdEncoding.AppendDecode(nil, encoded)
 	if err != nil {
 		return nil, err
@@ -151,11 +125,16 @@ func decode(encoded []byte) (*Body, error) {
 		slices.Contains(rel.Chart.Files, nil) || slices.Contains(rel.Chart.Templates, nil) {
 		return nil, errors.New("it lacks its status, its chart, a file or a hook")
 	}
-	body := &Body{release: &rel}
-	takeFile(&rel, copiedFile, &body.copied)
-	takeFile(&rel, sourcesFile, &body.Sources)
-	if stored := new(noteInBody); takeFile(&rel, noteFile, stored) && stored.Revision == rel.Version {
+	return &rel, nil
+}
+
+// bodyOf takes our own files out of a release that was stored.
+func bodyOf(rel *helmrelease.Release) *Body {
+	body := &Body{release: rel}
+	takeFile(rel, copiedFile, &body.copied)
+	takeFile(rel, sourcesFile, &body.Sources)
+	if stored := new(noteInBody); takeFile(rel, noteFile, stored) && stored.Revision == rel.Version {
 		body.noteCopy = parseNote(stored.Note)
 	}
-	return body, nil
+	return body
 }

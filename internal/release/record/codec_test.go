@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/klauspost/compress/gzip"
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
@@ -33,11 +32,11 @@ func TestStoredNoteReadsWhole(t *testing.T) {
 }
 
 func TestRecordThatUnpacksPastTheLimitIsNeitherWrittenNorRead(t *testing.T) {
-	if _, err := encode(bodyWith(strings.Repeat("a", maxPlainSize)), nil, corev1.MaxSecretSize); err == nil || status.ProblemOf(err).Reason != status.ReleaseTooLarge {
+	if _, _, err := encode(bodyWith(strings.Repeat("a", maxPlainSize)), nil, corev1.MaxSecretSize); err == nil || status.ProblemOf(err).Reason != status.ReleaseTooLarge {
 		t.Errorf("writing gave %v", err)
 	}
-	packed, _ := compress(gzip.NewWriter(nil), make([]byte, maxPlainSize+1))
-	if _, err := decode(packed); err == nil || !strings.Contains(err.Error(), "unpacks to more than") {
+	zeros := make([]byte, maxPlainSize+1)
+	if _, err := decode(deflated{}.gzip(fastDeflate(zeros, true), zeros)); err == nil || !strings.Contains(err.Error(), "unpacks to more than") {
 		t.Errorf("reading gave %v", err)
 	}
 }
@@ -50,7 +49,7 @@ func FuzzCodec(f *testing.F) {
 		if body, err := decode([]byte(text)); err == nil && body.release.Info == nil {
 			t.Errorf("%q decodes to a release without a status", text)
 		}
-		encoded, err := encode(bodyWith(text), parseNote(text), corev1.MaxSecretSize)
+		encoded, _, err := encode(bodyWith(text), parseNote(text), corev1.MaxSecretSize)
 		if err != nil {
 			return
 		}
@@ -69,7 +68,7 @@ func TestOnlyTheBodyOfAFailureHoldsItsNote(t *testing.T) {
 		note *Note
 		want bool
 	}{"held": {parseNote(storedNote), true}, "deployed": {&Note{}, false}, "someone else's": {nil, false}} {
-		encoded, err := encode(bodyWith(""), c.note, corev1.MaxSecretSize)
+		encoded, _, err := encode(bodyWith(""), c.note, corev1.MaxSecretSize)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -27,7 +27,7 @@ const (
 
 // Query describes the stream of release records: everyone's, by metadata alone.
 func Query() mirror.Query {
-	return mirror.Query{Selector: labels.Set{ownerLabel: "helm"}.AsSelector(), Detail: mirror.Metadata, GroupBy: NameLabel, AlsoUnder: furtherGroupsOf}
+	return mirror.Query{Selector: labels.Set{ownerLabel: "helm"}.AsSelector(), Detail: mirror.Metadata, Packed: true, GroupBy: NameLabel, AlsoUnder: furtherGroupsOf}
 }
 
 // furtherGroupsOf lets a record be found by what its resource depends on, and by that resource's UID.

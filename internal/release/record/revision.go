@@ -32,7 +32,6 @@ type Revision struct {
 	copies []string
 	// sourced is its values that came from Secrets.
 	sourced Sources
-	jobs    map[string]int
 }
 
 // Event is when a hook runs.
@@ -94,13 +93,13 @@ func IsLastingHook(ref manifest.Ref, annotations map[string]string) bool {
 	return isHook && !isTest && outlivesRelease(ref, strings.Contains(annotations[helmrelease.HookDeleteAnnotation], string(helmrelease.HookSucceeded)))
 }
 
-// Parse returns the body's objects and hooks. An error may quote Secret data.
-func (b *Body) Parse(scope manifest.Scope) (*Revision, error) {
-	objects, err := manifest.Parse(b.release.Manifest, b.release.Namespace, scope)
+// Parse returns the body's objects and hooks. Earlier objects only make it faster. An error may quote Secret data.
+func (b *Body) Parse(scope manifest.Scope, earlier ...manifest.Object) (*Revision, error) {
+	objects, err := manifest.Parse(b.release.Manifest, b.release.Namespace, scope, earlier...)
 	if err != nil {
 		return nil, err
 	}
-	revision := &Revision{Number: b.release.Version, copies: b.copies(), sourced: Sources{Secrets: b.Sources.Secrets}, jobs: map[string]int{}}
+	revision := &Revision{Number: b.release.Version, copies: b.copies(), sourced: Sources{Secrets: b.Sources.Secrets}}
 	revision.Objects, revision.Ambiguity = manifest.Distinct(objects)
 	return revision, b.addHooksTo(revision, scope, false)
 }
@@ -129,9 +128,6 @@ func (b *Body) addHooksTo(revision *Revision, scope manifest.Scope, tests bool) 
 		}
 		for j, obj := range hook.Objects {
 			hook.Objects[j].Keep = obj.Keep || !tests && outlivesRelease(obj.Ref, hook.Delete.OnSuccess)
-			if RunsToCompletion(obj.Ref) {
-				revision.jobs[obj.Template]++
-			}
 		}
 		revision.Hooks = append(revision.Hooks, hook)
 	}
@@ -139,7 +135,16 @@ func (b *Body) addHooksTo(revision *Revision, scope manifest.Scope, tests bool) 
 }
 
 // JobsIn returns how many hooks of a template are Jobs or Pods.
-func (r *Revision) JobsIn(template string) int { return r.jobs[template] }
+func (r *Revision) JobsIn(template string) (count int) {
+	for _, hook := range r.Hooks {
+		for i := range hook.Objects {
+			if obj := &hook.Objects[i]; obj.Template == template && RunsToCompletion(obj.Ref) {
+				count++
+			}
+		}
+	}
+	return count
+}
 
 // HooksFor returns the hooks of an event in Helm's order: by weight, then by name, then by kind.
 func (r *Revision) HooksFor(event Event) []Hook {

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,14 +14,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/utils/clock"
 
 	"example.com/webapp-operator/internal/base/annotation"
 	"example.com/webapp-operator/internal/cluster/child"
-	"example.com/webapp-operator/internal/cluster/lookup"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
 )
@@ -69,24 +67,9 @@ func (s *Store) Load(ctx context.Context, record *Record) (*Body, error) {
 	if body := s.bodies[record.Revision]; body != nil {
 		return body, nil
 	}
-	secret, err := s.secrets.Get(ctx, record.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		s.stream.Drop(record.Namespace, record.Name, record.UID)
-	}
+	body, err := read(ctx, s.secrets, s.stream, record)
 	if err != nil {
-		return nil, s.failed("read", record.Revision, err)
-	}
-	if secret.ResourceVersion != record.ResourceVersion {
-		s.stream.Put(secret)
-		return nil, ErrStale
-	}
-	body, err := decode(secret.Data["release"])
-	if err != nil {
-		return nil, fmt.Errorf("%w; delete Secret %s to have it made anew: %w", ErrDamaged, record.Name, err)
-	}
-	body.release.Labels = maps.Clone(secret.Labels)
-	for _, label := range []string{NameLabel, ownerLabel, statusLabel, versionLabel, createdLabel, modifiedLabel} {
-		delete(body.release.Labels, label)
+		return nil, err
 	}
 	s.bodies[record.Revision] = body
 	return body, nil
@@ -107,20 +90,24 @@ func (s *Store) Save(ctx context.Context, body *Body, note *Note) error {
 			note.Record = existing.UID
 		}
 	}
-	data, err := encode(body, note, limit)
+	data, kept, err := encode(body, note, limit)
 	if err != nil {
 		return err
 	}
-	secret := &corev1.Secret{ObjectMeta: s.metadata(body.release, note, existing), Type: "helm.sh/release.v1", Data: map[string][]byte{"release": data}}
+	secret := &corev1.Secret{ObjectMeta: s.metadata(body.release, note, existing), Type: "helm.sh/release.v1", Data: map[string][]byte{releaseKey: data}}
 	if existing == nil {
 		secret, err = s.secrets.Create(ctx, secret, metav1.CreateOptions{FieldManager: child.FieldManager})
 	} else {
 		secret, err = s.secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: child.FieldManager})
 	}
 	if err != nil {
-		return s.failed("write", number, err)
+		return failed("write", number, err)
 	}
 	s.stream.Put(secret)
+	// A webhook may have changed the data.
+	if isWorthKeeping(body.release.Info.Status) && bytes.Equal(secret.Data[releaseKey], data) {
+		s.stream.Attach(secret, kept)
+	}
 	trimmed, err := mirror.Trim(secret, mirror.Metadata)
 	if err != nil {
 		return err
@@ -226,7 +213,7 @@ func (s *Store) editMetadata(ctx context.Context, record *Record, edit func(*met
 		secret, err = s.secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: child.FieldManager})
 	}
 	if err != nil {
-		return s.failed("write", record.Revision, err)
+		return failed("write", record.Revision, err)
 	}
 	s.stream.Put(secret)
 	return nil
@@ -245,35 +232,16 @@ func (s *Store) Purge(ctx context.Context) error {
 func (s *Store) delete(ctx context.Context, record *Record) error {
 	err := s.secrets.Delete(ctx, record.Name, *metav1.NewPreconditionDeleteOptions(string(record.UID)))
 	if err != nil && !apierrors.IsNotFound(err) {
-		return s.failed("delete", record.Revision, err)
+		return failed("delete", record.Revision, err)
 	}
 	s.stream.Drop(record.Namespace, record.Name, record.UID)
 	s.history = slices.DeleteFunc(s.history, func(r *Record) bool { return r.Revision == record.Revision })
 	return nil
 }
 
-func (s *Store) failed(verb string, revision int, err error) error {
+func failed(verb string, revision int, err error) error {
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) {
 		err = fmt.Errorf("%w: %w", ErrStale, err)
 	}
 	return fmt.Errorf("%s the record of revision %d: %w", verb, revision, err)
-}
-
-// ReadDeployed returns the body of a release's deployed revision, or nil, and what that looked up, for a caller that has no mirror.
-func ReadDeployed(ctx context.Context, core corev1client.SecretsGetter, name types.NamespacedName) (newest *Body, reads []lookup.Read, err error) {
-	selector := labels.Set{ownerLabel: "helm", NameLabel: name.Name, statusLabel: Deployed.String()}
-	secrets, err := core.Secrets(name.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
-	if err != nil {
-		return nil, nil, fmt.Errorf("read the release: %w", err)
-	}
-	for _, secret := range secrets.Items {
-		body, err := decode(secret.Data["release"])
-		if err != nil {
-			return nil, nil, fmt.Errorf("%w: Secret %s: %w", ErrDamaged, secret.Name, err)
-		}
-		if newest == nil || body.release.Version > newest.release.Version {
-			newest, reads = body, cmp.Or(parseNote(secret.Annotations[annotation.Note]), &Note{}).Reads
-		}
-	}
-	return newest, reads, nil
 }

@@ -100,6 +100,9 @@ func (a *actor) act(ctx context.Context, s subject, seen *observed, d plan.Decis
 
 func (a *actor) requestOf(s subject, seen *observed) release.Request {
 	req := release.Request{Desired: s.desired, Resource: s.resource, History: seen.history, LastHealthy: s.cache.lastHealthy}
+	if s.cache.deployed != nil {
+		req.Parsed = s.cache.deployed.Objects
+	}
 	if shown := s.cache.written; shown.ObservedGeneration == s.resource.Generation {
 		req.SpecWasHeld = record.Holds(&status.Problem{Reason: status.Reason(shown.Ready().Reason)})
 	}

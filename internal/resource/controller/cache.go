@@ -100,9 +100,12 @@ func (c *cache) secrets() *redact.Secrets {
 	return secrets
 }
 
-// setDeployed replaces the revision that serves, which may be nil. It keeps only the pod watches of children that the new one has too.
+// setDeployed replaces the revision that serves, which may be nil. Of a child that the new one has too, it keeps the pod watches and a verdict that still holds.
 func (c *cache) setDeployed(loaded *release.Loaded, showManifest bool) {
-	old := c.children
+	old, wasRendered := c.children, manifest.Set{}
+	if c.deployed != nil && loaded != nil {
+		wasRendered = manifest.SetOf(c.deployed.Objects)
+	}
 	c.deployed, c.manifest, c.spare, c.children = nil, statusManifest{}, nil, nil
 	if loaded != nil {
 		c.primary, c.image, c.chart = loaded.Primary, loaded.Image, loaded.Chart
@@ -111,6 +114,9 @@ func (c *cache) setDeployed(loaded *release.Loaded, showManifest bool) {
 			cached := &childCache{}
 			if before := old[obj.ID()]; before != nil {
 				cached.pods, before.pods = before.pods, podCache{}
+				if before.verdictHoldsFor(wasRendered[obj.ID()], obj) {
+					cached.verdict = before.verdict
+				}
 			}
 			c.children[obj.ID()] = cached
 		}

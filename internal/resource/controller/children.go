@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -42,20 +43,11 @@ type childObserver struct {
 
 // childCache is what is known of one object of the deployed revision.
 type childCache struct {
-	// live is the object as it was last seen, or nil.
-	live *mirror.Object
-	// judged is what health and the finding were judged from.
-	judged   judgedFrom
-	health   health.Child
-	finding  drift.Finding
+	verdict
 	accepted drift.Accepted
-	added    []string
 	// runRead is the version of a CronJob for which its last run was read.
 	runRead string
 	run     *status.Run
-	// hasTTL and isReferenced are whether the live object is a Job that will expire, and has an owner reference that it should not.
-	hasTTL, isReferenced bool
-
 	// read is the last answer for a child that is not mirrored.
 	read    *mirror.Object
 	hasRead bool
@@ -66,6 +58,24 @@ type childCache struct {
 	repairs plan.Streak
 	// manager last made a repair necessary.
 	manager string
+}
+
+// verdict is what a look at one version of a child has found.
+type verdict struct {
+	// judged is what the rest was judged from.
+	judged  judgedFrom
+	health  health.Child
+	finding drift.Finding
+	added   []string
+	// hasTTL and isReferenced are whether the live object is a Job that will expire, and has an owner reference that it should not.
+	hasTTL, isReferenced bool
+}
+
+// verdictHoldsFor reports whether a child was found in order, and would be again under another revision. Whose a replica
+// count is depends on the revision's other objects, and a child that is not mirrored is read afresh after a deploy.
+func (c *childCache) verdictHoldsFor(before, after manifest.Object) bool {
+	isInOrder := len(c.finding.Drift) == 0 && len(c.accepted) == 0 && !c.hasRead && !c.hasTTL
+	return isInOrder && before.Keep == after.Keep && bytes.Equal(before.JSON, after.JSON) && !gjson.GetBytes(after.JSON, "spec.replicas").Exists()
 }
 
 type judgedFrom struct {
@@ -99,15 +109,15 @@ func (o *childObserver) observe(ctx context.Context, s subject, seen *observed) 
 	for _, obj := range deployed.Objects {
 		cached := s.cache.children[obj.ID()]
 		o.refresh(ctx, deployed, obj, cached, seen)
-		verdict := cached.health
+		judged := cached.health
 		if !seen.Resource.Deleting {
-			verdict = o.pods.diagnose(ctx, s, cached, &seen.timer)
+			judged = o.pods.diagnose(ctx, s, cached, &seen.timer)
 			observeSchedule(ctx, s, cached, seen)
 		}
 		if len(cached.added) > 0 && isDefended {
 			seen.added = append(seen.added, obj.String()+": "+plan.ListFields(cached.added))
 		}
-		verdicts = append(verdicts, verdict)
+		verdicts = append(verdicts, judged)
 		if cached.isReferenced {
 			seen.referenced = append(seen.referenced, obj.Ref)
 		}
@@ -196,7 +206,9 @@ func (o *childObserver) judge(ctx context.Context, deployed drift.Release, obj m
 	if err != nil {
 		return err
 	}
-	cached.live = live
+	if live != nil {
+		seen.live = append(seen.live, live)
+	}
 	from := judgedFrom{known: true, orphan: deployed.Owner.Orphan, expires: cached.hasTTL || deployed.Expires(obj), ignored: len(deployed.Ignore)}
 	if obj.PodTemplate != "" || obj.Kind == "PersistentVolumeClaim" {
 		from.surroundings = o.surroundings.Load()

@@ -16,7 +16,6 @@ import (
 
 	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -160,7 +159,7 @@ func (r *Reconciler) start(ctx context.Context, turns *queue.Queue) {
 	r.triggers = t
 	r.resources = &resources{
 		source: r.Source, apis: r.APIs, gvk: watch.GVK, selector: watch.Selector, namespaces: r.Namespaces,
-		log: r.log, onChange: t.resourceChanged, enqueue: t.enqueue, streams: map[string]resourceStream{},
+		log: r.log, onOpen: r.checkAll, onChange: t.resourceChanged, enqueue: t.enqueue, streams: map[string]resourceStream{},
 	}
 	newSet := func(query mirror.Query, onChange func(schema.GroupResource, *mirror.Object, *mirror.Object)) *mirror.Set {
 		return r.Source.NewSet(ctx, query, len(r.Namespaces) == 0, onChange)
@@ -169,10 +168,10 @@ func (r *Reconciler) start(ctx context.Context, turns *queue.Queue) {
 	children := child.Client{Source: r.Source.Limited(watch.RenderLimits.Lookups()), APIs: r.APIs, AutoscalersIn: func(namespace string) ([]*mirror.Object, error) {
 		return autoscalers.List(child.Autoscalers, namespace)
 	}}
-	ofChart := mirror.Query{Selector: labels.Set{annotation.ChartLabel: watch.Chart.Name()}.AsSelector(), ManagedFields: true}
+	ofChart := child.Query(watch.Chart.Name())
 	if watch.WatchChildren {
 		children.Children = newSet(ofChart, t.childChanged)
-		children.Hooks = children.Children
+		children.Hooks, children.Names = children.Children, child.NewNames(ctx, r.Source, r.Clock, watch.Chart.Name(), len(r.Namespaces) == 0)
 	} else {
 		children.Hooks = newSet(ofChart, func(schema.GroupResource, *mirror.Object, *mirror.Object) {})
 	}

@@ -44,7 +44,9 @@ type observed struct {
 	plan.Observation
 	history record.History
 	isOurs  bool
-	health  health.Summary
+	// live is the children that exist, in the order of the manifest.
+	live   []*mirror.Object
+	health health.Summary
 	// lasting names what differs from the manifest and will stay so, and added what others have put into pod templates.
 	lasting, added []string
 	schedules      []status.Schedule
@@ -215,6 +217,8 @@ func (o *observer) loadDeployed(ctx context.Context, s subject, seen *observed) 
 			s.cache.lastHealthy = 0
 		}
 	case stored == nil || !seen.isOurs, s.cache.deployed != nil && s.cache.deployed.Record == stored.UID && s.cache.deployed.Scale == stored.Scale():
+	case isAboutToBring(s, stored):
+		return record.ErrStale
 	default:
 		loaded, err := o.releases.Load(ctx, s.desired, seen.history, stored)
 		if err == nil {
@@ -224,6 +228,13 @@ func (o *observer) loadDeployed(ctx context.Context, s subject, seen *observed) 
 		}
 	}
 	return nil
+}
+
+// isAboutToBring reports whether the step that has deployed a revision is only tidying up. It hands the revision over at its end, which saves parsing it again.
+func isAboutToBring(s subject, stored *record.Record) bool {
+	run := s.cache.running
+	return run != nil && run.step == plan.Deploy && s.resource.DeletionTimestamp == nil &&
+		stored.Note != nil && stored.Note.Finished.After(run.started) && s.now.Sub(stored.Note.Finished) < time.Second
 }
 
 // observeInputs looks at what the latest render, and one that failed since, read from the cluster.

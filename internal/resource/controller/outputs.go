@@ -31,10 +31,8 @@ func observeOutputs(ctx context.Context, outputs []watches.Output, s subject, se
 		return nil
 	}
 	objects, versions := []*mirror.Object{s.resource}, []string{s.fingerprint, string(s.cache.deployed.Record), s.resource.ResourceVersion}
-	for _, obj := range s.cache.deployed.Objects {
-		if live := s.cache.children[obj.ID()].live; live != nil {
-			objects, versions = append(objects, live), append(versions, live.ResourceVersion)
-		}
+	for _, live := range seen.live {
+		objects, versions = append(objects, live), append(versions, live.ResourceVersion)
 	}
 	from := digest.Of(versions...)
 	if from == cached.from {

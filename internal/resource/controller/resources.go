@@ -34,6 +34,7 @@ type resources struct {
 	// namespaces is empty for all of them.
 	namespaces []string
 	log        logr.Logger
+	onOpen     func(ctx context.Context, stream *mirror.Stream, namespace string)
 	onChange   mirror.Handler
 	enqueue    func(key types.NamespacedName, class queue.Class)
 
@@ -136,18 +137,8 @@ func (r *resources) open(ctx context.Context, served discovery.Resource, namespa
 	r.streams[namespace] = resourceStream{stream, r.source, served.GroupVersionResource}
 	r.mu.Unlock()
 	r.log.Info("Watching resources", "kind", r.gvk.String(), "namespace", namespace)
-	for _, resource := range stream.List("") {
-		r.enqueue(keyOf(resource), classOnStart(resource))
-	}
+	r.onOpen(ctx, stream, namespace)
 	return stream, nil
-}
-
-// classOnStart puts a resource that was edited while no operator ran ahead of those that only need a check.
-func classOnStart(resource *mirror.Object) queue.Class {
-	if stored := parseStatus(statusJSON(resource)); resource.DeletionTimestamp != nil || stored.ObservedGeneration > 0 && stored.ObservedGeneration != resource.Generation {
-		return queue.Change
-	}
-	return queue.Backlog
 }
 
 // get returns a mirrored resource, or nil, and its stream.

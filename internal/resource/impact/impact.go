@@ -10,9 +10,10 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/wait"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	fleetv1 "example.com/webapp-operator/api/v1"
 	"example.com/webapp-operator/internal/base/status"
@@ -64,7 +65,7 @@ type Impact struct {
 type Trial struct {
 	// Resolver has the watch, with that chart.
 	Resolver desired.Resolver
-	Records  corev1client.SecretsGetter
+	Records  record.Reader
 	Objects  child.Client
 	CRDs     *crd.Installer
 	// KeepCRDs is whether the chart will replace no CRD.
@@ -73,6 +74,15 @@ type Trial struct {
 
 	// checked holds a function for each CRD of the chart, which checks it once.
 	checked sync.Map
+}
+
+// UseMirrors has the trial read records and children from streams until ctx ends. In an operator those are the controller's own, and cost nothing more.
+func (t *Trial) UseMirrors(ctx context.Context, source mirror.Source, clusterWide bool) {
+	ignore := func(schema.GroupResource, *mirror.Object, *mirror.Object) {}
+	t.Records.Mirrors = source.NewSet(ctx, record.Query(), clusterWide, ignore)
+	if watch := t.Resolver.Watch; watch.WatchChildren {
+		t.Objects.Children = source.NewSet(ctx, child.Query(watch.Chart.Name()), clusterWide, ignore)
+	}
 }
 
 // Run returns the impact on each resource, in their order.

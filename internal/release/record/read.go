@@ -1,0 +1,117 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"example.com/webapp-operator/internal/base/annotation"
+	"example.com/webapp-operator/internal/cluster/lookup"
+	"example.com/webapp-operator/internal/cluster/mirror"
+)
+
+// Secrets is the resource that records are.
+var Secrets = corev1.SchemeGroupVersion.WithResource("secrets")
+
+// read returns the body of a record, from what the stream has attached to that very version of it or else from the API server.
+func read(ctx context.Context, secrets corev1client.SecretInterface, stream *mirror.Stream, record *Record) (*Body, error) {
+	var rel *helmrelease.Release
+	var err error
+	if kept, isKept := stream.Attachment(record).(*packed); isKept {
+		rel, err = kept.unpack()
+	} else {
+		secret, readErr := fetch(ctx, secrets, stream, record)
+		if readErr != nil {
+			return nil, readErr
+		}
+		rel, err = decodeAndKeep(stream, secret)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; delete Secret %s to have it made anew: %w", ErrDamaged, record.Name, err)
+	}
+	rel.Labels = maps.Clone(record.Labels)
+	for _, label := range []string{NameLabel, ownerLabel, statusLabel, versionLabel, createdLabel, modifiedLabel} {
+		delete(rel.Labels, label)
+	}
+	return bodyOf(rel), nil
+}
+
+func fetch(ctx context.Context, secrets corev1client.SecretInterface, stream *mirror.Stream, record *Record) (*corev1.Secret, error) {
+	secret, err := secrets.Get(ctx, record.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		stream.Drop(record.Namespace, record.Name, record.UID)
+	}
+	if err != nil {
+		return nil, failed("read", record.Revision, err)
+	}
+	if secret.ResourceVersion != record.ResourceVersion {
+		stream.Put(secret)
+		return nil, ErrStale
+	}
+	return secret, nil
+}
+
+// isWorthKeeping reports whether the next action will read a record with this status. Only a rollback reads an older one.
+func isWorthKeeping(status Status) bool { return status == Deployed || status.IsPending() }
+
+func decodeAndKeep(stream *mirror.Stream, secret *corev1.Secret) (*helmrelease.Release, error) {
+	rel, err := decodeRelease(secret.Data[releaseKey])
+	if err != nil || !isWorthKeeping(Status(secret.Labels[statusLabel])) {
+		return rel, err
+	}
+	kept, err := pack(rel)
+	if err == nil {
+		stream.Attach(secret, kept)
+	}
+	return rel, nil // One that cannot be packed is read again the next time.
+}
+
+// Reader finds deployed revisions, for a caller that writes none.
+type Reader struct {
+	Core corev1client.SecretsGetter
+	// Mirrors, if set, has the shape of Query. It spares a list for each release.
+	Mirrors *mirror.Set
+}
+
+// Deployed returns the body of a release's deployed revision, or nil, and what that looked up.
+func (r Reader) Deployed(ctx context.Context, name types.NamespacedName) (*Body, []lookup.Read, error) {
+	if r.Mirrors == nil {
+		return r.listDeployed(ctx, name)
+	}
+	// Whatever is amiss with the mirror, the list either works or tells the cause.
+	if stream, _ := r.Mirrors.Stream(Secrets, name.Namespace); stream != nil {
+		if stored := HistoryOf(stream, name).Deployed(); stored != nil {
+			if body, err := read(ctx, r.Core.Secrets(name.Namespace), stream, stored); err == nil {
+				return body, cmp.Or(stored.Note, &Note{}).Reads, nil
+			}
+		}
+	}
+	return r.listDeployed(ctx, name)
+}
+
+func (r Reader) listDeployed(ctx context.Context, name types.NamespacedName) (newest *Body, reads []lookup.Read, err error) {
+	selector := labels.Set{ownerLabel: "helm", NameLabel: name.Name, statusLabel: Deployed.String()}
+	secrets, err := r.Core.Secrets(name.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+	if err != nil {
+		return nil, nil, fmt.Errorf("read the release: %w", err)
+	}
+	for _, secret := range secrets.Items {
+		body, err := decode(secret.Data[releaseKey])
+		if err != nil {
+			return nil, nil, fmt.Errorf("%w: Secret %s: %w", ErrDamaged, secret.Name, err)
+		}
+		if newest == nil || body.release.Version > newest.release.Version {
+			newest, reads = body, cmp.Or(parseNote(secret.Annotations[annotation.Note]), &Note{}).Reads
+		}
+	}
+	return newest, reads, nil
+}
