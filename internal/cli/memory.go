@@ -2,7 +2,9 @@ package cli
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/go-logr/logr"
@@ -32,3 +34,21 @@ func ownMemory(container int64, file *watches.File) (own int64, fits bool) {
 	}
 	return max(container-renders, container/2), renders <= container/2
 }
+
+// headroom is the garbage that a heap may gather between collections, if that is more than half its size and no more than all of it.
+const headroom = 32 << 20
+
+// paceCollector has a large heap grow by half before it is collected, in place of Go's doubling, unless GOGC says otherwise.
+// Most of a large heap is mirrors that just lie there, while a small one would be collected so often that it slowed every deploy.
+func paceCollector() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(growthPercent(live[0].Value.Uint64()))
+	// Nothing refers to this, so the next collection calls again.
+	runtime.AddCleanup(new(*int), func(struct{}) { paceCollector() }, struct{}{})
+}
+
+func growthPercent(live uint64) int { return int(min(max(100*headroom/max(live, 1), 50), 100)) }

@@ -55,6 +55,7 @@ func run(ctx context.Context, flags *runFlags) error {
 		return err
 	}
 	respectMemoryLimit(log, file)
+	paceCollector()
 	restConfig, err := config.GetConfig()
 	if err != nil {
 		return fmt.Errorf("find the cluster; set KUBECONFIG or --kubeconfig: %w", err)

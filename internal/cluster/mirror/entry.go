@@ -75,7 +75,7 @@ func (p *packer) entryOf(obj *Object) *entry {
 		copy(sample, flat)
 		p.dictionary = s2.MakeDict(sample, nil)
 	})
-	e.dictionary, e.packed, e.unpacked = p.dictionary, bytes.Clone(p.dictionary.EncodeBetter(nil, flat)), weak.Make(obj)
+	e.dictionary, e.packed, e.unpacked = p.dictionary, bytes.Clone(p.dictionary.Encode(nil, flat)), weak.Make(obj)
 	return e
 }
 

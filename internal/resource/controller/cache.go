@@ -37,16 +37,15 @@ type cache struct {
 	polled time.Time
 	pace   pace
 
-	// deployed is the revision that serves, and manifest its text as status may show it.
-	deployed *record.Revision
-	manifest statusManifest
-	// primary is its primary workload, and image that one's.
+	// parsed is empty while isResting.
+	parsed
+	isResting bool
+	// primary is the deployed revision's primary workload, and image that one's.
 	primary manifest.Ref
 	image   string
 	chart   status.Chart
 	// spare stands in for its record in an uninstall.
 	spare    *record.Body
-	children map[manifest.ID]*childCache
 	outputs  outputCache
 	canary   canaryCache
 	hookPods hookPods
@@ -146,6 +145,7 @@ func (r *Reconciler) forget(key types.NamespacedName) {
 	if c.running != nil {
 		c.running.cancel()
 	}
+	r.resting.recent.Remove(c)
 	c.setDeployed(nil, false)
 	c.canary.pods.stop()
 	r.triggers.subscriptions.set(key, nil)

@@ -84,6 +84,7 @@ type Reconciler struct {
 	resolver desired.Resolver
 	// caches holds the *cache of each resource, by its key.
 	caches   sync.Map
+	resting  resting
 	assigner atomic.Pointer[desired.Assigner]
 
 	// The rest are set when the controller starts, before started is.
@@ -99,7 +100,7 @@ type Reconciler struct {
 // New returns the reconciler of a watch. Every chart that it is ever assigned must have the name of the watch's.
 func New(cluster Cluster, options Options, watch *watches.Watch, assigner desired.Assigner, log logr.Logger) *Reconciler {
 	r := &Reconciler{
-		Cluster: cluster, Options: options, watch: watch, log: log, metrics: metrics.For(watch.GVK),
+		Cluster: cluster, Options: options, watch: watch, log: log, metrics: metrics.For(watch.GVK), resting: newResting(mostResting),
 		resolver: desired.Resolver{
 			Watch: watch, HomeNamespace: options.HomeNamespace(), Renderers: cluster.Renderers, Schemas: cluster.Schemas,
 			Defaults: annotation.Controls{ProgressDeadline: watch.ProgressDeadline, Period: cmp.Or(watch.Period, options.Period)},

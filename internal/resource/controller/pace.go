@@ -34,6 +34,9 @@ func (r *Reconciler) pacedPass(ctx context.Context, key types.NamespacedName) (w
 		if c.pace = (pace{}); err == nil && len(c.children) >= childrenPerGap {
 			c.pace = pace{resource, r.Clock.Now().Add(time.Duration(len(c.children)) * gap / childrenPerGap)}
 		}
+		if resource, _ = r.resources.get(key); err == nil && wakeAt.IsZero() {
+			r.resting.put(c, resource)
+		}
 	}
 	return wakeAt, err
 }

@@ -54,6 +54,7 @@ func (r *Reconciler) subjectOf(ctx context.Context, resource *mirror.Object, str
 		r.metrics.Seen(resource)
 		r.caches.Store(key, s.cache)
 	}
+	r.resting.take(s.cache, resource)
 	s.cache.readStatus(resource, s.now)
 
 	resolver := r.resolver
