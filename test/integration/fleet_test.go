@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -146,8 +147,13 @@ func TestAChartGoesOutInWaves(t *testing.T) {
 		found := w.awaitFleet(fleetv1.AwaitingApproval, "1.1.0")
 		w.expect("the plan", *found.Plan, fleetv1.Plan{Unchanged: 1, Changed: 4, Restarts: 4})
 		w.expectKstatus(kstatus.InProgressStatus)
-		w.expectNone("writes to releases", slices.DeleteFunc(w.operator.TakeWrites(), func(r harness.Request) bool {
-			return !strings.Contains(r.Path, "/deployments") && !strings.Contains(r.Path, "sh.helm.release")
+		requests := w.operator.TakeRequests()
+		w.expect("the dry runs", count(requests, func(r harness.Request) bool { return r.DryRun }), 4)
+		w.expect("the reads of one workload or one history", count(requests, func(r harness.Request) bool {
+			return r.Method == http.MethodGet && (strings.Contains(r.Path, "/deployments/") || strings.Contains(r.Query.Get("labelSelector"), "name="))
+		}), 0)
+		w.expectNone("writes to releases", slices.DeleteFunc(requests, func(r harness.Request) bool {
+			return !r.IsWrite() || !strings.Contains(r.Path, "/deployments") && !strings.Contains(r.Path, "sh.helm.release")
 		}))
 		w.StartCommand("fleet", "status", "-n", w.Namespace).Exits(0, "set spec.approved to "+found.Target.Digest, "1 unchanged, 4 changed (4 with a restart), 0 refused")
 		w.Annotate(widget("plain"), annotation.ChartVersion, "1.1.0")

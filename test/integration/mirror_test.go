@@ -28,6 +28,9 @@ func TestListWhoseSecondPageHasExpiredIsMadeWhole(t *testing.T) {
 	}
 	var expired atomic.Bool
 	w.operator.Inject(func(r harness.Request) harness.Fault {
+		if r.Query.Has("sendInitialEvents") {
+			return harness.FailBefore // The list is then read in pages.
+		}
 		if r.Query.Has("continue") {
 			expired.Store(true)
 			return harness.Expire

@@ -17,7 +17,10 @@ func TestOneFailedReadChangesNoStatus(t *testing.T) {
 		w.operator.Kill()
 		w.operator.TakeRequests()
 		var reads atomic.Int32
-		w.operator.FailWhen(func(r harness.Request) bool { return strings.HasSuffix(r.Path, path) && reads.Add(1) == 1 })
+		w.operator.FailWhen(func(r harness.Request) bool {
+			// Each of the two has another read to fall back on, and it is that one's failure which a pass meets.
+			return isPreload(r) || r.Query.Has("sendInitialEvents") || strings.HasSuffix(r.Path, path) && reads.Add(1) == 1
+		})
 		w.operator.Start()
 		w.Eventually(func() error { return harness.Expect("whether "+path+" was read again", reads.Load() > 1, true) })
 		w.operator.AwaitIdle(1)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/test/harness"
 )
@@ -43,13 +45,41 @@ func TestRequestsOfAnInstallAndAnUpgrade(t *testing.T) {
 		w.AwaitEvents("Installed", 1+try)
 		w.operator.Pass(ref)
 	})
-	// The old record read and written, the new one twice, two objects tried and patched, status and an event.
-	w.expectDeployToTake(10, func(try int) {
+	// The old record once, the new one twice, two objects tried and patched, status and an event.
+	w.expectDeployToTake(9, func(try int) {
 		w.change(ref, values{"value": fmt.Sprint("b", try)})
 		w.AwaitReason(ref, status.Healthy)
 		w.AwaitEvents("Upgraded", try)
 		w.operator.Pass(ref)
 	})
+}
+
+func TestInstallsInABurstLookForConflictsWithoutRequests(t *testing.T) {
+	w := newSpace(t)
+	w.startCounted("Widget")
+	w.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: taken-4}}")
+	installs := 0
+	install := func() []harness.Request {
+		installs++
+		ref := w.deploy(fmt.Sprint("app", installs), values{"value": "a"}, fiveObjects)
+		w.AwaitEvents("Installed", installs)
+		w.operator.Pass(ref)
+		return w.operator.TakeRequests()
+	}
+	// A burst begins only after some installs, and on a busy machine it may end between two.
+	w.Eventually(func() error { return harness.Expect("the requests of an install", len(install()), 10) })
+	inBurst := w.operator.OpenWatches()
+
+	// One name is of an object without the chart's label, and one of another release's.
+	w.AwaitReason(w.create("taken", values{"value": "a"}, fiveObjects), status.NameConflict, "ConfigMap taken-4")
+	w.AwaitReason(w.create("rival", values{"value": "a"}, fiveObjects, "{apiVersion: v1, kind: ConfigMap, metadata: {name: app1-0}}"), status.NameConflict, "Widget app1")
+	for _, name := range []string{"taken", "rival"} {
+		w.expect("the history of "+name, w.History(name), "")
+		w.expectField(configMap(name+"-0"), "metadata.name", "")
+		w.Delete(widget(name))
+	}
+	// The conflicts have opened a watch of their own, which stays.
+	w.Eventually(func() error { return harness.Expect("the open watches", w.operator.OpenWatches(), inBurst) })
 }
 
 // expectDeployToTake counts the requests of a deploy whose render was quick. One that takes over a second, as it may
@@ -85,7 +115,7 @@ func TestIdlePassMakesNoRequestAndRendersNothing(t *testing.T) {
 	w.expectNone("requests while idle", requests)
 }
 
-func TestRestartReadsEachReleaseOnceAndWritesNothing(t *testing.T) {
+func TestRestartReadsAllReleasesAtOnceAndWritesNothing(t *testing.T) {
 	w := newSpace(t)
 	w.operator = w.StartOperator(harness.Config{})
 	const apps = 4
@@ -107,7 +137,63 @@ func TestRestartReadsEachReleaseOnceAndWritesNothing(t *testing.T) {
 	ofOneObject := slices.DeleteFunc(requests, func(r harness.Request) bool {
 		return !strings.Contains(r.Path, w.Namespace) || r.Watch || r.Query.Has("limit")
 	})
-	w.expect(fmt.Sprint("the number of reads in ", ofOneObject), len(ofOneObject), apps)
+	w.expectNone("reads of one object", ofOneObject)
+}
+
+// isPreload tells the lists that read the deployed records after a start.
+func isPreload(r harness.Request) bool {
+	return strings.Contains(r.Query.Get("labelSelector"), "status=deployed")
+}
+
+func TestRecordsAreReadInPagesAfterAStart(t *testing.T) {
+	w := newWorld(t)
+	const apps = 20
+	for i := range apps {
+		w.create(fmt.Sprint("app", i), values{"value": "a"}, configMapTemplate)
+	}
+	for i := range apps {
+		w.AwaitReason(widget(fmt.Sprint("app", i)), status.Healthy)
+	}
+	// What has drifted meanwhile shows that each release is checked, whatever becomes of the pages.
+	for _, c := range []struct {
+		name         string
+		fails        func(harness.Request) bool
+		pages, reads int
+	}{
+		{"with no trouble", func(harness.Request) bool { return false }, 2, 0},
+		{"if the second page fails", func(r harness.Request) bool { return isPreload(r) && r.Query.Has("continue") }, 2, apps - 16},
+	} {
+		w.operator.Kill()
+		w.Patch(configMap("app9"), `{"data":{"value":"drifted"}}`)
+		w.operator.FailWhen(c.fails)
+		w.operator.TakeRequests()
+		w.operator.Start()
+		w.AwaitField(configMap("app9"), "data.value", "a")
+		w.operator.AwaitIdle(apps)
+		requests := w.operator.TakeRequests()
+		w.expect("the pages "+c.name, count(requests, isPreload), c.pages)
+		w.expect("the records read by name "+c.name, count(requests, isRecordRead), c.reads)
+	}
+
+	w.operator.Kill()
+	reached, resume := make(chan struct{}, 2), make(chan struct{})
+	defer close(resume)
+	w.operator.Inject(func(r harness.Request) harness.Fault {
+		if isPreload(r) {
+			reached <- struct{}{}
+			<-resume
+		}
+		return harness.NoFault
+	})
+	w.operator.Start()
+	<-reached
+	w.change(widget("app3"), values{"value": "urgent"})
+	w.AwaitField(configMap("app3"), "data.value", "urgent")
+	w.expect("whether it gave up on the page first", w.operator.Metric("controller_runtime_reconcile_total") >= apps, false)
+}
+
+func isRecordRead(r harness.Request) bool {
+	return r.Method == http.MethodGet && strings.Contains(r.Path, "sh.helm.release")
 }
 
 func TestUnrelatedSecretsAreNeverFetched(t *testing.T) {
@@ -116,17 +202,17 @@ func TestUnrelatedSecretsAreNeverFetched(t *testing.T) {
 apiVersion: v1
 kind: Secret
 metadata: {name: own}`)
-	streams := 0
+	streams := sets.New[string]()
 	for _, r := range w.operator.TakeRequests() {
 		if r.Method != http.MethodGet || !strings.HasSuffix(r.Path, "/secrets") {
 			continue
 		}
-		streams++
+		streams.Insert(r.Query.Get("labelSelector"))
 		if !strings.Contains(r.Accept, "PartialObjectMetadata") && r.Query.Get("labelSelector") != "helm.sdk.operatorframework.io/chart=raw" {
 			t.Errorf("%s?%s fetches the data of Secrets that are not the chart's", r, r.Query.Encode())
 		}
 	}
-	w.expect("the lists and watches of records, children and lookups", streams, 6)
+	w.expect("the streams of records, children and lookups", len(streams), 3)
 }
 
 func TestEditGoesAheadOfTheBacklog(t *testing.T) {
@@ -152,12 +238,12 @@ func (w world) editInBacklog(chart, history string) {
 	}
 	w.operator.Kill()
 
-	// The one worker is held in its first read of a record, so the backlog stands still.
-	isRecordRead := func(r harness.Request) bool {
-		return r.Method == http.MethodGet && strings.Contains(r.Path, "sh.helm.release")
-	}
+	// With no list of the records, the one worker is held in its first read of one, so the backlog stands still.
 	held, resume := make(chan string, 4*backlog), make(chan struct{})
 	w.operator.Inject(func(r harness.Request) harness.Fault {
+		if isPreload(r) {
+			return harness.FailBefore
+		}
 		if isRecordRead(r) {
 			held <- r.Path
 			select {

@@ -30,7 +30,8 @@ var unseen = map[string]string{
 
 // withheld holds the rights that the generic reconciler tries, and that a WebApp does not need.
 var withheld = map[string]string{
-	"list persistentvolumeclaims": "orphaning looks for claims that a chart made, and this one makes none",
+	"list persistentvolumeclaims":  "orphaning looks for claims that a chart made, and this one makes none",
+	"watch persistentvolumeclaims": "a claim that a canary reads would be mirrored if it could, as a child is",
 }
 
 // The real operator, with only the rights that we ship, takes a WebApp through every feature of the chart.
@@ -204,6 +205,10 @@ func (u *user) audit() (used, refused sets.Set[string]) {
 			refused.Insert(right(event.Verb, resource, object.APIGroup))
 		}
 		used.Insert(right(event.Verb, resource, object.APIGroup))
+		// This is a list, where the API server does not stream it.
+		if strings.Contains(event.RequestURI, "sendInitialEvents") {
+			used.Insert(right("list", resource, object.APIGroup))
+		}
 	}
 	return used, refused
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr/funcr"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -217,6 +218,24 @@ func TestAThousandCallersWriteOnce(t *testing.T) {
 	if got := restarted.requests.Load(); got != 1 {
 		t.Errorf("%d requests after a restart, want 1", got)
 	}
+}
+
+func TestOutcomeThatHasExpiredIsRenewedOnlyForAnUntouchedCRD(t *testing.T) {
+	f := newFixture(t)
+	def := f.define(baseFields)
+	f.ensure(f.admin, def, true)
+	operator := f.installer(server.Config)
+	f.ensure(operator, def, false)
+	last, _ := operator.outcomes.Load(def.Name)
+
+	// Without this client, it could not read the whole CRD.
+	whole := operator.definitions
+	operator.definitions, last.(*outcome).expires = nil, time.Time{}
+	f.ensure(operator, def, false)
+
+	f.ensure(f.admin, f.define("{size: {type: integer}}"), true)
+	operator.definitions, last.(*outcome).expires = whole, time.Time{}
+	f.ensure(operator, def, true)
 }
 
 func TestCreateNeverReplaces(t *testing.T) {

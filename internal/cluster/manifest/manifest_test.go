@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -112,4 +113,32 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestEarlierObjectsChangeNoResult(t *testing.T) {
+	const (
+		plain  = "---\n{apiVersion: v1, kind: A, metadata: {name: a}, spec: {replicas: 1}}\n"
+		list   = "---\n{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: B, metadata: {name: b}}, {apiVersion: v1, kind: B, metadata: {name: c}}]}\n"
+		global = "---\n{apiVersion: v1, kind: Global, metadata: {name: a}}\n"
+	)
+	parse := func(text, namespace string, scope Scope, earlier ...Object) []Object {
+		objects, err := Parse(text, namespace, scope, earlier...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return objects
+	}
+	want, other := parse(plain+list+global, "home", scope), parse(strings.Replace(plain, "1}", "2}", 1), "home", scope)
+	scaled, err := WithScale(want, other)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, earlier := range map[string][]Object{
+		"the same": want, "another text": other, "at another scale": scaled,
+		"of another namespace and scope": parse(plain+list+global, "away", func(schema.GroupVersionKind) bool { return false }),
+	} {
+		if got := parse(plain+list+global, "home", scope, earlier...); !reflect.DeepEqual(got, want) {
+			t.Errorf("with earlier objects %s it gives %v, want %v", name, got, want)
+		}
+	}
 }

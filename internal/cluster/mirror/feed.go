@@ -3,7 +3,6 @@ package mirror
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -23,6 +22,9 @@ type feed struct {
 	// lifetime ends when stop is called.
 	lifetime context.Context
 	stop     context.CancelFunc
+	// opened is closed when the first attempt is over, and openErr is set before that if it has failed.
+	opened  chan struct{}
+	openErr error
 
 	mu       sync.Mutex
 	handlers map[*Stream]Handler
@@ -40,22 +42,50 @@ func (q Query) key() feedKey {
 	return feedKey{q.Resource, q.Namespace, q.Selector.String(), q.GroupBy, q.Detail, q.ManagedFields, q.Packed}
 }
 
+// feeds holds the feed that new streams of each query join.
+type feeds struct {
+	mu    sync.Mutex
+	byKey map[feedKey]*feed
+}
+
+// join returns a stream of the query's feed, which it starts if there is none. That may not have opened yet.
+// One that is behind is passed over, so that the caller learns the cause from an attempt of its own.
+func (s Source) join(ctx context.Context, query Query, onChange Handler) *Stream {
+	s.shared.mu.Lock()
+	defer s.shared.mu.Unlock()
+	if found := s.shared.byKey[query.key()]; found != nil && found.trust.err() == nil {
+		if stream := found.join(ctx, onChange); stream != nil {
+			return stream
+		}
+	}
+	f := s.newFeed(ctx, query)
+	s.shared.byKey[query.key()] = f
+	stream := f.join(ctx, onChange)
+	go f.start(s)
+	return stream
+}
+
 // newFeed takes only the logger from ctx, since the feed may outlast the stream that it is made for.
 func (s Source) newFeed(ctx context.Context, query Query) *feed {
-	f := &feed{trust: trust{maxSilence: s.MaxSilence}, peers: s.peers, handlers: map[*Stream]Handler{}}
+	f := &feed{trust: trust{maxSilence: s.MaxSilence}, peers: s.peers, opened: make(chan struct{}), handlers: map[*Stream]Handler{}}
 	f.store = newStore(query, f.announce)
 	f.lifetime, f.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.peers.Store(f, nil)
 	context.AfterFunc(f.lifetime, func() {
 		s.peers.Delete(f)
-		s.shared.CompareAndDelete(query.key(), f)
 		f.trust.lose(f.lifetime.Err())
+		s.shared.mu.Lock()
+		defer s.shared.mu.Unlock()
+		if s.shared.byKey[query.key()] == f {
+			delete(s.shared.byKey, query.key())
+		}
 	})
 	return f
 }
 
-// start returns once the objects are listed and watched, or with the error of the first attempt.
-func (f *feed) start(source Source) (err error) {
+// start returns once the objects are listed and watched, or the first attempt has failed.
+func (f *feed) start(source Source) {
+	defer close(f.opened)
 	query := f.store.query
 	lister := &listWatch{source: source, query: query, feed: f, first: make(chan error, 1)}
 	reflector := cache.NewReflectorWithOptions(lister.forReflector(), nil, reflectorStore{f.store, f}, cache.ReflectorOptions{
@@ -64,19 +94,13 @@ func (f *feed) start(source Source) (err error) {
 	reflector.WatchListPageSize = pageSize
 	go reflector.RunWithContext(f.lifetime)
 	select {
-	case err = <-lister.first:
+	case f.openErr = <-lister.first:
 	case <-f.lifetime.Done():
-		err = f.lifetime.Err()
+		f.openErr = f.lifetime.Err()
 	}
-	if err != nil {
+	if f.openErr != nil {
 		f.stop()
-		return fmt.Errorf("watch %s: %w", query.Resource.GroupResource(), err)
 	}
-	source.shared.Store(query.key(), f)
-	if f.lifetime.Err() != nil {
-		source.shared.CompareAndDelete(query.key(), f)
-	}
-	return nil
 }
 
 // join returns a stream that lasts until ctx ends or it is closed, or nil if the feed has ended.

@@ -39,7 +39,7 @@ func (l *listWatch) forReflector() cache.ListerWatcher {
 }
 
 // report hands over the first outcome. If that is an error, it holds the
-// reflector until Open has ended the stream, so that the error is not logged too.
+// reflector until the feed has ended, so that the error is not logged too.
 func (l *listWatch) report(ctx context.Context, err error) {
 	l.once.Do(func() {
 		if l.first <- err; err != nil {

@@ -36,8 +36,9 @@ type Source struct {
 	rest   rest.Interface
 	config *rest.Config
 	http   *http.Client
-	// peers holds each *feed that is open, and shared those that this very source has started, by their feedKey.
-	peers, shared *sync.Map
+	// peers holds each *feed that is open, and shared those that this very source has started.
+	peers  *sync.Map
+	shared *feeds
 	// refusesStreaming is whether the API server has said that it does not stream lists.
 	refusesStreaming *atomic.Bool
 }
@@ -51,7 +52,7 @@ func NewSource(config *rest.Config, httpClient *http.Client) (Source, error) {
 	metadataClient, err := metadata.NewForConfigAndClient(config, httpClient)
 	return Source{
 		Dynamic: dynamic.New(client), Metadata: metadataClient, MaxSilence: MaxSilence,
-		rest: client, config: config, http: httpClient, peers: &sync.Map{}, shared: &sync.Map{}, refusesStreaming: &atomic.Bool{},
+		rest: client, config: config, http: httpClient, peers: &sync.Map{}, shared: &feeds{byKey: map[feedKey]*feed{}}, refusesStreaming: &atomic.Bool{},
 	}, err
 }
 

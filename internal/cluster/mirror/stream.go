@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"slices"
 
@@ -44,16 +45,16 @@ func (s Source) Open(ctx context.Context, query Query, onChange Handler) (*Strea
 	if query.Selector == nil {
 		query.Selector = labels.Everything()
 	}
-	// A feed that is behind is passed over, so that the caller learns the cause from an attempt of its own.
-	if found, isOpen := s.shared.Load(query.key()); isOpen && found.(*feed).trust.err() == nil {
-		if stream := found.(*feed).join(ctx, onChange); stream != nil {
-			return stream, nil
-		}
+	stream := s.join(ctx, query, onChange)
+	var err error
+	select {
+	case <-stream.opened:
+		err = stream.openErr
+	case <-ctx.Done():
+		err = ctx.Err()
 	}
-	opened := s.newFeed(ctx, query)
-	stream := opened.join(ctx, onChange)
-	if err := opened.start(s); err != nil {
-		return nil, err
+	if err != nil {
+		return nil, fmt.Errorf("watch %s: %w", query.Resource.GroupResource(), err)
 	}
 	return stream, nil
 }

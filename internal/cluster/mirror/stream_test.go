@@ -22,6 +22,8 @@ type mute struct {
 	// version is that of its one object, and refusal a status with which it answers everything.
 	version, refusal int
 	endsWatches      bool
+	// streamed, if set, writes the events of a list that is streamed.
+	streamed func(http.ResponseWriter)
 	// lists counts the whole ones.
 	lists, watches int
 }
@@ -39,8 +41,11 @@ func (m *mute) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	switch {
 	case refusal != 0:
 		w.WriteHeader(refusal)
-	case req.URL.Query().Has("sendInitialEvents"):
+	case req.URL.Query().Has("sendInitialEvents") && m.streamed == nil:
 		w.WriteHeader(http.StatusUnprocessableEntity)
+	case req.URL.Query().Has("sendInitialEvents"):
+		m.streamed(w)
+		fallthrough
 	case req.URL.Query().Has("watch"):
 		_ = http.NewResponseController(w).Flush() // The test fails without it.
 		m.set(func() { m.watches++ })

@@ -58,7 +58,8 @@ type story struct {
 	reconciler *Reconciler
 	clock      *clocktesting.FakeClock
 	key        types.NamespacedName
-	dropCache  bool
+	// lose, if set, takes something from the reconciler's memory before each pass.
+	lose func(*story)
 	// told has a line for each pass: the steps that it took, and the reason of Ready afterwards.
 	told []string
 	// wakeAt is when the last pass asked for another.
@@ -104,8 +105,8 @@ func (s *story) setReadyPods(count int) {
 
 func (s *story) pass(name string) {
 	s.Helper()
-	if s.dropCache {
-		s.reconciler.forget(s.key)
+	if s.lose != nil {
+		s.lose(s)
 	}
 	var line []string
 	log := funcr.NewJSON(func(entry string) {
@@ -169,15 +170,26 @@ func TestDroppingTheCacheChangesNoDecision(t *testing.T) {
 		"an outage: Progressing", "a long one: ProgressDeadlineExceeded", "deleted: uninstall, remove finalizer",
 	}
 	config := startServer(t)
-	for name, dropCache := range map[string]bool{"kept": false, "dropped": true} {
+	var rests int
+	for name, lose := range map[string]func(*story){
+		"kept":    nil,
+		"dropped": func(s *story) { s.reconciler.forget(s.key) },
+		"crowded-out": func(s *story) {
+			rests += s.reconciler.resting.recent.Len()
+			s.reconciler.resting.recent.Clear()
+		},
+	} {
 		t.Run(name, func(t *testing.T) {
-			s := &story{T: t, key: types.NamespacedName{Namespace: name, Name: "app"}, dropCache: dropCache, clock: clocktesting.NewFakeClock(time.Now())}
+			s := &story{T: t, key: types.NamespacedName{Namespace: name, Name: "app"}, lose: lose, clock: clocktesting.NewFakeClock(time.Now())}
 			s.start(config)
 			s.tell()
 			if diff := cmp.Diff(want, s.told); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})
+	}
+	if rests == 0 {
+		t.Error("the resource never came to rest")
 	}
 }
 
