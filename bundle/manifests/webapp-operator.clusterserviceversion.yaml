@@ -378,7 +378,7 @@ metadata:
     capabilities: Seamless Upgrades
     categories: Application Runtime
     containerImage: example.com/webapp-operator:0.2.0
-    createdAt: "2026-12-31T07:09:28Z"
+    createdAt: "2026-12-31T11:15:33Z"
     description: Runs a container image as a web app, with safe rollouts and a status
       that says what is wrong.
     features.operators.openshift.io/cnf: "false"
@@ -813,8 +813,8 @@ spec:
                   limits:
                     memory: 512Mi
                   requests:
-                    cpu: 50m
-                    memory: 128Mi
+                    cpu: 100m
+                    memory: 192Mi
                 securityContext:
                   allowPrivilegeEscalation: false
                   capabilities:

@@ -44,7 +44,8 @@ spec:
           periodSeconds: 5
           timeoutSeconds: 5
         resources:
-          requests: {cpu: 50m, memory: 128Mi}
+          # The request is for 1,000 releases, and the limit for 5,000.
+          requests: {cpu: 100m, memory: 192Mi}
           limits: {memory: 512Mi}
         securityContext:
           allowPrivilegeEscalation: false

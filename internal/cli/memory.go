@@ -35,10 +35,10 @@ func ownMemory(container int64, file *watches.File) (own int64, fits bool) {
 	return max(container-renders, container/2), renders <= container/2
 }
 
-// headroom is the garbage that a heap may gather between collections, if that is more than half its size and no more than all of it.
+// headroom is how much a heap of middle size grows between two collections. A smaller one doubles, and a larger one grows by a third.
 const headroom = 32 << 20
 
-// paceCollector has a large heap grow by half before it is collected, in place of Go's doubling, unless GOGC says otherwise.
+// paceCollector has a large heap grow by a third before it is collected, in place of Go's doubling, unless GOGC says otherwise.
 // Most of a large heap is mirrors that just lie there, while a small one would be collected so often that it slowed every deploy.
 func paceCollector() {
 	if os.Getenv("GOGC") != "" {
@@ -51,4 +51,4 @@ func paceCollector() {
 	runtime.AddCleanup(new(*int), func(struct{}) { paceCollector() }, struct{}{})
 }
 
-func growthPercent(live uint64) int { return int(min(max(100*headroom/max(live, 1), 50), 100)) }
+func growthPercent(live uint64) int { return int(min(max(100*headroom/max(live, 1), 33), 100)) }

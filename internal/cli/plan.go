@@ -7,8 +7,6 @@ import (
 	"io"
 	"slices"
 
-	"example.com/webapp-operator/internal/release/record"
-
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,10 +18,14 @@ import (
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/kinds/fleet"
 	"example.com/webapp-operator/internal/kinds/rollout"
+	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/controller"
 	"example.com/webapp-operator/internal/resource/desired"
 	"example.com/webapp-operator/internal/resource/impact"
 )
+
+// worthMirroring is the number of resources from which listing all their records and children is cheaper than reading each.
+const worthMirroring = 20
 
 type planner struct {
 	cluster                          clusterFlags
@@ -112,7 +114,9 @@ func (p *planner) plan(ctx context.Context, cluster controller.Cluster, watch *w
 	}
 	mirrored, stop := context.WithCancel(ctx)
 	defer stop()
-	trial.UseMirrors(mirrored, cluster.Source, p.namespace == "")
+	if len(resources) >= worthMirroring && p.selector == "" {
+		trial.UseMirrors(mirrored, cluster.Source, p.namespace == "")
+	}
 	impacts := trial.Run(ctx, resources)
 	if err := ctx.Err(); err != nil {
 		return false, err

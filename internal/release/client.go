@@ -10,6 +10,7 @@ package release
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -124,6 +125,8 @@ type Loaded struct {
 	Chart status.Chart
 	// ForUninstall stands in for the record, should the garbage collector take that first. It is nil without delete hooks.
 	ForUninstall *record.Body
+	// SawSecrets is whether what it masks was learnt from Secrets as they were then. Loading it again might mask less.
+	SawSecrets bool
 }
 
 func (c content) loaded() *Loaded {
@@ -188,12 +191,15 @@ func (c *Client) Read(ctx context.Context, desired Desired, history record.Histo
 	if err != nil {
 		return nil, err
 	}
-	return record.NewStore(c.Core, stream, c.Operator, desired.Identity, history, c.Clock).Load(ctx, stored)
+	store := record.NewStore(c.Core, stream, c.Operator, desired.Identity, history, c.Clock)
+	store.UseKept()
+	return store.Load(ctx, stored)
 }
 
 // Load reads one revision of a history from its record.
 func (c *Client) Load(ctx context.Context, desired Desired, history record.History, stored *record.Record) (*Loaded, error) {
 	result := c.do(ctx, Request{Desired: desired, History: history}, func(a *action) error {
+		a.store.UseKept()
 		body, err := findCopies(ctx, a, stored)
 		if err != nil {
 			return err
@@ -206,6 +212,7 @@ func (c *Client) Load(ctx context.Context, desired Desired, history record.Histo
 		if a.result.Deployed = revision.loaded(); stored.Note == nil && body.NoteCopy() == nil && desired.Chart.UsesLookup() {
 			a.result.Deployed.Manifest = ""
 		}
+		a.result.Deployed.SawSecrets = len(unnotedReads(history, stored)) > 0
 		return nil
 	})
 	return result.Deployed, result.Err
@@ -218,17 +225,20 @@ func findCopies(ctx context.Context, a *action, stored *record.Record) (*record.
 	if err != nil {
 		return nil, err
 	}
-	reads := a.History.Reads()
-	if stored.Note != nil {
-		reads = stored.Note.Reads
-	}
-	for _, read := range reads {
-		if read.Content != "" && (read.Data == "" || stored.Note == nil) {
-			if err := read.AddSecretsTo(ctx, a.client.Children.Dynamic, a.renderer.lookedUp); status.IsPassing(err) {
-				return nil, err
-			}
+	for _, read := range unnotedReads(a.History, stored) {
+		if err := read.AddSecretsTo(ctx, a.client.Children.Dynamic, a.renderer.lookedUp); status.IsPassing(err) {
+			return nil, err
 		}
 	}
 	body.NoteCopies(a.renderer.lookedUp)
 	return body, nil
+}
+
+// unnotedReads returns the lookups that a revision may have copied from without noting it.
+func unnotedReads(history record.History, stored *record.Record) []lookup.Read {
+	reads := history.Reads()
+	if stored.Note != nil {
+		reads = stored.Note.Reads
+	}
+	return slices.DeleteFunc(slices.Clone(reads), func(read lookup.Read) bool { return read.Content == "" || read.Data != "" && stored.Note != nil })
 }

@@ -26,6 +26,7 @@ const (
 // If the render shows that the latest revision can stand, it only notes the present inputs there.
 func (c *Client) Deploy(ctx context.Context, req Request) Result {
 	return c.do(ctx, req, func(a *action) error {
+		a.store.UseKept()
 		if restored, err := restoreNote(ctx, a); restored || err != nil {
 			return err
 		}

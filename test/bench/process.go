@@ -27,8 +27,8 @@ type operator struct {
 	pid        string
 	metrics    string
 	nextScrape time.Time
-	// childrenPeak is in KiB.
-	childrenPeak atomic.Int64
+	// These are in KiB.
+	childrenPeak, anonymousPeak atomic.Int64
 }
 
 func chartDir() string { return filepath.Join(cluster.Root(), "test/bench/chart") }
@@ -46,7 +46,7 @@ func (a *arena) start(ctx context.Context, program, metricsFlag string, env []st
 	}
 	o := &operator{metrics: "127.0.0.1:" + strconv.Itoa(port)}
 	cmd := exec.Command(program, append(args, metricsFlag, o.metrics)...)
-	cmd.Dir, cmd.Env = a.Path("."), append(env, "KUBECONFIG="+a.kubeconfig, "HOME="+a.Path("."))
+	cmd.Dir, cmd.Env = a.Path("."), append([]string{"KUBECONFIG=" + a.kubeconfig, "HOME=" + a.Path(".")}, env...)
 	if o.Process, err = cluster.StartProcess(cmd, a.Path("operator.log")); err != nil {
 		return nil, err
 	}

@@ -90,20 +90,18 @@ func (t *trial) rollingOut(ctx context.Context, r *repository) (err error) {
 	if _, _, err := t.spent(ctx, settle); err != nil {
 		return err
 	}
+	began := time.Now() // The plan's time so includes up to a second in which the operator has not yet asked for the chart.
 	if err := r.publish(t.chartVersion); err != nil {
 		return err
 	}
-	if _, _, err := t.awaitFleet(ctx, fleetv1.Planning, fleetv1.AwaitingApproval); err != nil {
-		return err
-	}
-	planned, took, err := t.awaitFleet(ctx, fleetv1.AwaitingApproval)
+	planned, err := t.awaitFleet(ctx, fleetv1.AwaitingApproval)
 	if err != nil {
 		return err
 	}
 	if int(planned.Plan.Changed) != t.releases {
 		return fmt.Errorf("the plan is %+v, want %d changed", *planned.Plan, t.releases)
 	}
-	t.figures[planTime] = took.Seconds()
+	t.figures[planTime] = time.Since(began).Seconds()
 	if t.figures[planRequests], _, err = t.spent(ctx, settle); err != nil {
 		return err
 	}
@@ -116,13 +114,13 @@ func (t *trial) approving(ctx context.Context, digest string) (err error) {
 	if _, err := t.dynamic.Resource(fleetv1.FleetResource).Namespace(home).Patch(ctx, fleetName, types.MergePatchType, approval, metav1.PatchOptions{}); err != nil {
 		return err
 	}
-	if _, _, err := t.awaitFleet(ctx, fleetv1.Rolling); err != nil {
+	if _, err := t.awaitFleet(ctx, fleetv1.Rolling); err != nil {
 		return err
 	}
 	if t.figures[editInRollout], err = t.editAndRevert(ctx); err != nil {
 		return err
 	}
-	if _, _, err := t.awaitFleet(ctx, fleetv1.Current); err != nil {
+	if _, err := t.awaitFleet(ctx, fleetv1.Current); err != nil {
 		return err
 	}
 	t.figures[rolloutTime] = time.Since(began).Seconds()
@@ -130,10 +128,9 @@ func (t *trial) approving(ctx context.Context, digest string) (err error) {
 	return errors.Join(err, t.verify(ctx, "v2"))
 }
 
-// awaitFleet returns the Fleet's status once it has one of the phases, and how long that took.
-func (t *trial) awaitFleet(ctx context.Context, phases ...fleetv1.Phase) (fleetv1.FleetStatus, time.Duration, error) {
+// awaitFleet returns the Fleet's status once it has a phase.
+func (t *trial) awaitFleet(ctx context.Context, want fleetv1.Phase) (fleetv1.FleetStatus, error) {
 	var fleet fleetv1.Fleet
-	began := time.Now()
 	err := until(ctx, func() (bool, error) {
 		found, err := t.dynamic.Resource(fleetv1.FleetResource).Namespace(home).Get(ctx, fleetName, metav1.GetOptions{})
 		if err == nil {
@@ -144,7 +141,7 @@ func (t *trial) awaitFleet(ctx context.Context, phases ...fleetv1.Phase) (fleetv
 			shown, _ := json.Marshal(fleet.Status) // It was decoded from JSON.
 			err = fmt.Errorf("the rollout has failed: %s", shown)
 		}
-		return slices.Contains(phases, fleet.Status.Phase), err
+		return fleet.Status.Phase == want, err
 	})
-	return fleet.Status, time.Since(began), err
+	return fleet.Status, err
 }

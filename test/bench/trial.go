@@ -25,6 +25,7 @@ const (
 	idleCPU         = "CPU per release per idle minute (ms)"
 	driftTime       = "Median drift repair (ms)"
 	peakMemory      = "Peak memory (MiB)"
+	anonymousMemory = "The same, without the binary's own pages (MiB)"
 	restartRequests = "Requests per release after a restart"
 	restartTime     = "Check all after a restart (s)"
 	restartWrites   = "Writes after a restart"
@@ -36,7 +37,7 @@ const (
 
 var rows = []string{
 	installTime, upgradeTime, checkedUpgradeTime, installCPU, drainedCPU, upgradeCPU, installRequests, upgradeRequests,
-	idleRequests, idleCPU, driftTime, peakMemory, restartTime, restartRequests, restartWrites,
+	idleRequests, idleCPU, driftTime, peakMemory, anonymousMemory, restartTime, restartRequests, restartWrites,
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
@@ -176,6 +177,7 @@ func (t *trial) drifting(ctx context.Context) error {
 func (t *trial) peaking(context.Context) error {
 	peak, err := t.operator.peakMiB()
 	t.figures[peakMemory] = max(t.figures[peakMemory], peak)
+	t.figures[anonymousMemory] = max(t.figures[anonymousMemory], float64(t.operator.anonymousPeak.Load())/1024)
 	return err
 }
 

@@ -63,7 +63,7 @@ func kiBOf(pid, name string) (kiB int64, err error) {
 	return kiB, err
 }
 
-// sampleChildren keeps the most that the children have had of their own, until the process ends. They share the binary's pages with it.
+// sampleChildren keeps the most that the children have had of their own, and all processes together, until the operator ends. They all share the binary's pages.
 func (o *operator) sampleChildren() {
 	for ; !o.HasEnded(); time.Sleep(childSampling) {
 		var sum int64
@@ -72,6 +72,8 @@ func (o *operator) sampleChildren() {
 			sum += kiB
 		}
 		o.childrenPeak.Store(max(o.childrenPeak.Load(), sum))
+		own, _ := kiBOf(o.pid, "RssAnon") // As above.
+		o.anonymousPeak.Store(max(o.anonymousPeak.Load(), own+sum))
 	}
 }
 

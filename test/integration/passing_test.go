@@ -18,7 +18,7 @@ func TestOneFailedReadChangesNoStatus(t *testing.T) {
 		w.operator.TakeRequests()
 		var reads atomic.Int32
 		w.operator.FailWhen(func(r harness.Request) bool {
-			// Each of the two has another read to fall back on, and it is that one's failure which a pass meets.
+			// The preload and streamed lists fall back on other reads, so they have to fail before a pass can meet a failure.
 			return isPreload(r) || r.Query.Has("sendInitialEvents") || strings.HasSuffix(r.Path, path) && reads.Add(1) == 1
 		})
 		w.operator.Start()

@@ -58,7 +58,10 @@ func TestInstallsInABurstLookForConflictsWithoutRequests(t *testing.T) {
 	w := newSpace(t)
 	w.startCounted("Widget")
 	w.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: taken-4}}")
-	installs := 0
+	w.deploy("large", values{"value": "a"}, strings.Replace(fiveObjects, "until 5", "until 40", 1))
+	isOfNames := func(r harness.Request) bool { return strings.Contains(r.Query.Get("labelSelector"), "chart!=") }
+	w.expect("the watches of names for one large install", count(w.operator.TakeRequests(), isOfNames), 0)
+	installs := 1
 	install := func() []harness.Request {
 		installs++
 		ref := w.deploy(fmt.Sprint("app", installs), values{"value": "a"}, fiveObjects)
@@ -72,7 +75,7 @@ func TestInstallsInABurstLookForConflictsWithoutRequests(t *testing.T) {
 
 	// One name is of an object without the chart's label, and one of another release's.
 	w.AwaitReason(w.create("taken", values{"value": "a"}, fiveObjects), status.NameConflict, "ConfigMap taken-4")
-	w.AwaitReason(w.create("rival", values{"value": "a"}, fiveObjects, "{apiVersion: v1, kind: ConfigMap, metadata: {name: app1-0}}"), status.NameConflict, "Widget app1")
+	w.AwaitReason(w.create("rival", values{"value": "a"}, fiveObjects, "{apiVersion: v1, kind: ConfigMap, metadata: {name: large-0}}"), status.NameConflict, "Widget large")
 	for _, name := range []string{"taken", "rival"} {
 		w.expect("the history of "+name, w.History(name), "")
 		w.expectField(configMap(name+"-0"), "metadata.name", "")
@@ -95,6 +98,18 @@ func (w world) expectDeployToTake(want int, deploy func(try int)) {
 		return harness.Expect("whether the render was slow", strings.HasSuffix(requests[0].Path, "/status"), false)
 	})
 	w.expect(fmt.Sprint("the number of requests in ", requests), len(requests), want)
+}
+
+// The record may have lost its owner in a deletion with --cascade=orphan, which a mirror that is behind would not show.
+func TestUninstallReadsTheRecordBeforeItDeletes(t *testing.T) {
+	w := newWorld(t)
+	ref := w.deploy("app", nil, configMapTemplate)
+	w.operator.TakeRequests()
+	w.Delete(ref)
+	w.AwaitGone(ref)
+	requests := w.operator.TakeRequests()
+	read, deleted := slices.IndexFunc(requests, isRecordRead), slices.IndexFunc(requests, func(r harness.Request) bool { return r.Method == http.MethodDelete })
+	w.expect(fmt.Sprint("whether the read is first in ", requests), 0 <= read && read < deleted, true)
 }
 
 func TestIdlePassMakesNoRequestAndRendersNothing(t *testing.T) {

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/client-go/metadata"
-
 	"github.com/Masterminds/semver/v3"
 	"github.com/go-logr/logr"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -21,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 
@@ -138,6 +137,7 @@ func (i *Installer) remembering(ctx context.Context, want *apiextensionsv1.Custo
 		request = digest.Of(content, fmt.Append(nil, may))
 	}
 	if last.request == request && (time.Now().Before(last.expires) || i.renew(ctx, last)) {
+		last.want = want // A new chart may have brought an equal one.
 		return false, last.err
 	}
 

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -151,7 +152,8 @@ func (p *Pool) claim(source *chart.Chart, look look) (worker *process, freed <-c
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.idle) == 0 && p.busy > 0 && look != lastLook {
-		if p.queuedSince = cmp.Or(p.queuedSince, time.Now()); time.Since(p.queuedSince) < backlogTime {
+		// A backlog gains nothing from more workers than there are cores.
+		if p.queuedSince = cmp.Or(p.queuedSince, time.Now()); time.Since(p.queuedSince) < backlogTime || p.busy >= runtime.GOMAXPROCS(0) {
 			return nil, p.freed
 		}
 	}

@@ -22,7 +22,7 @@ const accountTimeout = 30 * time.Second
 // For returns the client of one resource. If that has an account, each request is made as the
 // account, and the mirror shows only the resource's own objects: it was filled with the operator's rights.
 func (c Client) For(owner manifest.Owner) Client {
-	if owner.Account == "" {
+	if c.release = owner.Release; owner.Account == "" {
 		return c
 	}
 	confined := c

@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/clock"
 
 	"example.com/webapp-operator/internal/base/annotation"
@@ -14,10 +16,10 @@ import (
 	"example.com/webapp-operator/internal/cluster/mirror"
 )
 
-// A burst is so many looks at one kind, each within burstGap of the one before.
+// A burst is looks at one kind by so many releases, each look within burstGap of the one before.
 const (
-	burstLooks = 16
-	burstGap   = 10 * time.Second
+	burstReleases = 10
+	burstGap      = 10 * time.Second
 )
 
 // Names knows which names are taken by objects that are not the chart's.
@@ -41,8 +43,9 @@ type burstKey struct {
 }
 
 type burst struct {
-	looks int
-	end   clock.Timer
+	// releases has those that have looked, until there are enough.
+	releases sets.Set[types.NamespacedName]
+	end      clock.Timer
 	// lifetime is that of the stream, which is nil until it has opened.
 	lifetime context.Context
 	stream   *mirror.Stream
@@ -54,7 +57,7 @@ func NewNames(lifetime context.Context, source mirror.Source, clock clock.WithDe
 }
 
 // look counts a look at a kind, and returns the stream of its names if there is one to be believed.
-func (n *Names) look(resource schema.GroupVersionResource, namespace string) *mirror.Stream {
+func (n *Names) look(release types.NamespacedName, resource schema.GroupVersionResource, namespace string) *mirror.Stream {
 	key := burstKey{resource, namespace}
 	if n.clusterWide {
 		key.namespace = ""
@@ -62,12 +65,12 @@ func (n *Names) look(resource schema.GroupVersionResource, namespace string) *mi
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	b := n.bursts[key]
-	if b == nil {
+	if b == nil || b.lifetime.Err() != nil {
 		b = n.begin(key)
 	} else {
 		b.end.Reset(burstGap)
 	}
-	if b.looks++; b.looks == burstLooks {
+	if len(b.releases) < burstReleases && len(b.releases.Insert(release)) == burstReleases {
 		go n.open(key, b)
 	}
 	if b.stream == nil || b.stream.Err() != nil {
@@ -78,9 +81,8 @@ func (n *Names) look(resource schema.GroupVersionResource, namespace string) *mi
 
 func (n *Names) begin(key burstKey) *burst {
 	lifetime, cancel := context.WithCancel(n.lifetime)
-	b := &burst{lifetime: lifetime}
-	b.end = n.clock.AfterFunc(burstGap, func() {
-		cancel()
+	b := &burst{releases: sets.Set[types.NamespacedName]{}, lifetime: lifetime, end: n.clock.AfterFunc(burstGap, cancel)}
+	context.AfterFunc(lifetime, func() {
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		if n.bursts[key] == b {
@@ -101,7 +103,7 @@ func (n *Names) open(key burstKey, b *burst) {
 	if err != nil {
 		return
 	}
-	query := mirror.Query{Resource: key.resource, Namespace: key.namespace, Selector: selector, Detail: mirror.Version}
+	query := mirror.Query{Resource: key.resource, Namespace: key.namespace, Selector: selector, Detail: mirror.Version, Packed: true}
 	stream, _ := n.source.Open(b.lifetime, query, func(_, _ *mirror.Object) {})
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -114,7 +116,7 @@ func (c Client) isKnownAbsent(ref manifest.Ref) bool {
 	if err != nil || c.Names == nil || c.confinedTo != nil {
 		return false
 	}
-	others := c.Names.look(resource.GroupVersionResource, ref.Namespace)
+	others := c.Names.look(c.release, resource.GroupVersionResource, ref.Namespace)
 	if others == nil || others.Get(ref.Namespace, ref.Name) != nil {
 		return false
 	}

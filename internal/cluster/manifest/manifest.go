@@ -76,7 +76,7 @@ type Object struct {
 	// PodTemplate is a digest of spec.template, if there is one.
 	PodTemplate string
 
-	// document is a digest of the YAML that JSON was made of. It is zero if that held more, or if JSON has been changed since.
+	// document is a digest of the YAML that JSON was made of. It is zero for an item of a List, or if JSON has been changed since.
 	document [sha256.Size]byte
 }
 

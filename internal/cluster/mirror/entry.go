@@ -17,11 +17,12 @@ import (
 // entry is one version of an object, as a store keeps it.
 //
 // Thousands of releases of one chart have objects that differ in a few words, and that are looked at only when something
-// happens to them. So a packed stream keeps each compressed against its first, and the object itself only while it is in use.
+// happens to them. So a packed stream compresses each object, with the first that it saw as the dictionary,
+// and keeps the unpacked object only while someone uses it.
 type entry struct {
 	key     types.NamespacedName
 	version string
-	// plain is set if the stream is not packed, and otherwise the other two are.
+	// plain is set if the stream is not packed, and otherwise packed and dictionary are.
 	plain      *Object
 	packed     []byte
 	dictionary *s2.Dict

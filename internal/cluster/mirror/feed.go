@@ -48,8 +48,8 @@ type feeds struct {
 	byKey map[feedKey]*feed
 }
 
-// join returns a stream of the query's feed, which it starts if there is none. That may not have opened yet.
-// One that is behind is passed over, so that the caller learns the cause from an attempt of its own.
+// join returns a stream of the query's feed, and starts that feed if there is none. It does not wait for the feed to open.
+// A feed that has lost its watch is not joined, so that the caller learns the cause from an attempt of its own.
 func (s Source) join(ctx context.Context, query Query, onChange Handler) *Stream {
 	s.shared.mu.Lock()
 	defer s.shared.mu.Unlock()

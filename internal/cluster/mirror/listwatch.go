@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -65,14 +66,14 @@ func (l *listWatch) list(ctx context.Context, options metav1.ListOptions) (runti
 		l.streamed = nil
 	}
 	// Whatever goes wrong with streaming, a list in pages either works or tells the cause.
-	if options.Continue == "" && !l.source.refusesStreaming.Load() {
+	if _, isUnstreamed := l.source.unstreamed.Load(l.query.Resource); options.Continue == "" && !isUnstreamed {
 		list, events, err := l.streamList(l.feed.lifetime)
 		if err == nil {
 			l.streamed = events
 			return list, nil
 		}
-		if apierrors.IsInvalid(err) {
-			l.source.refusesStreaming.Store(true)
+		if apierrors.IsInvalid(err) || errors.Is(err, errNotStreamed) && l.feed.lifetime.Err() == nil {
+			l.source.unstreamed.Store(l.query.Resource, nil)
 		}
 	}
 	limited, cancel := context.WithTimeout(ctx, min(l.source.MaxSilence, listTimeout))

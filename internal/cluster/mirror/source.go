@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -39,8 +38,8 @@ type Source struct {
 	// peers holds each *feed that is open, and shared those that this very source has started.
 	peers  *sync.Map
 	shared *feeds
-	// refusesStreaming is whether the API server has said that it does not stream lists.
-	refusesStreaming *atomic.Bool
+	// unstreamed holds each resource whose server has shown that it does not stream lists.
+	unstreamed *sync.Map
 }
 
 // NewSource returns a source whose clients share one connection.
@@ -52,7 +51,7 @@ func NewSource(config *rest.Config, httpClient *http.Client) (Source, error) {
 	metadataClient, err := metadata.NewForConfigAndClient(config, httpClient)
 	return Source{
 		Dynamic: dynamic.New(client), Metadata: metadataClient, MaxSilence: MaxSilence,
-		rest: client, config: config, http: httpClient, peers: &sync.Map{}, shared: &feeds{byKey: map[feedKey]*feed{}}, refusesStreaming: &atomic.Bool{},
+		rest: client, config: config, http: httpClient, peers: &sync.Map{}, shared: &feeds{byKey: map[feedKey]*feed{}}, unstreamed: &sync.Map{},
 	}, err
 }
 

@@ -88,7 +88,7 @@ func (s *Stream) Follow(namespace, name string, handler func(*Object)) (stop fun
 // Get returns an object, or nil.
 func (s *Stream) Get(namespace, name string) *Object { return s.store.get(namespace, name).object() }
 
-// All yields the objects in a namespace, or in all if it is empty, in no order. Unlike List, it does not hold a packed stream's all at once.
+// All yields the objects in a namespace, or in all if it is empty, in no order. Unlike List, it unpacks only one at a time.
 func (s *Stream) All(namespace string) iter.Seq[*Object] { return s.store.all(namespace) }
 
 // List returns what All yields.

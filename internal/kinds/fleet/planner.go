@@ -6,8 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"example.com/webapp-operator/internal/release/record"
-
 	"github.com/go-logr/logr"
 
 	fleetv1 "example.com/webapp-operator/api/v1"
@@ -15,7 +13,9 @@ import (
 	"example.com/webapp-operator/internal/chart/crd"
 	"example.com/webapp-operator/internal/chart/watches"
 	"example.com/webapp-operator/internal/cluster/child"
+	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/kinds/rollout"
+	"example.com/webapp-operator/internal/release/record"
 	"example.com/webapp-operator/internal/resource/controller"
 	"example.com/webapp-operator/internal/resource/desired"
 	"example.com/webapp-operator/internal/resource/impact"
@@ -101,7 +101,11 @@ func (p *planner) try(ctx context.Context, run *planRun, target *watches.Watch, 
 		Records:  record.Reader{Core: cluster.Core}, CRDs: cluster.CRDs, KeepCRDs: keepCRDs,
 		Objects: child.Client{Source: cluster.Source.Limited(target.RenderLimits.Lookups()), APIs: cluster.APIs},
 	}
-	trial.UseMirrors(ctx, cluster.Source, len(p.options.Namespaces) == 0)
+	// The namespaces of other shards would each take watches of their own.
+	own := p.options.Namespaces
+	if len(own) == 0 || !slices.ContainsFunc(view.resources, func(resource *mirror.Object) bool { return !slices.Contains(own, resource.Namespace) }) {
+		trial.UseMirrors(ctx, cluster.Source, len(own) == 0)
+	}
 	impacts := trial.Run(ctx, view.resources)
 	run.counts, run.refusals = impact.Count(impacts), map[rollout.ID]string{}
 	for _, each := range impacts {

@@ -112,7 +112,7 @@ func split(rel *helmrelease.Release) (*head, []byte, error) {
 	if err := errors.Join(chartErr, restErr); err != nil {
 		return nil, nil, err
 	}
-	// Each goes on within an object that is already open. Neither is empty, since a release has its info.
+	// The head has opened both objects, so each of these adds its fields to one. Neither is empty.
 	restOfChart[0], rest[0] = ',', ','
 	return headOf(source.Templates, slices.Clip(files), source.Schema), slices.Concat(own, restOfChart, rest), nil
 }
@@ -162,7 +162,7 @@ func (d deflated) gzip(tail, plainTail []byte) []byte {
 
 // unpack returns a release of the caller's own. Only its chart's files are shared.
 func (p *packed) unpack() (*helmrelease.Release, error) {
-	// The tail of a chart that has files goes on after one, so an empty one stands in for them.
+	// If the chart has files, the tail begins in the middle of their list. One empty file stands in for them.
 	plain, standIns := bytes.NewBufferString(`{"chart":{"files":`), min(len(p.head.files), 1)
 	if standIns > 0 {
 		plain.WriteString("[{}")

@@ -3,13 +3,12 @@ package record
 import (
 	"context"
 	"net/http"
-	"runtime"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	apiruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -57,7 +56,7 @@ func ownerOf(record metav1.Object) types.UID {
 	return types.UID(record.GetLabels()[annotation.OwnerLabel])
 }
 
-// Run calls done for each of Owners, concurrently: as soon as its record is read, or at the end if that could not be done.
+// Run calls done for each of Owners: as soon as its record is read, or at the end if that could not be done.
 func (p Preload) Run(ctx context.Context, source mirror.Source, done func(types.UID)) error {
 	left := p.Owners.Clone()
 	defer func() {
@@ -68,40 +67,53 @@ func (p Preload) Run(ctx context.Context, source mirror.Source, done func(types.
 	source = source.Limited(mostPageBytes)
 	options := metav1.ListOptions{LabelSelector: ownerLabel + "=helm," + statusLabel + "=" + Deployed.String() + "," + annotation.OwnerLabel, Limit: firstPage}
 	for len(left) > 0 {
-		page, err := p.page(ctx, source, options)
-		if err != nil {
+		if err := p.takePage(ctx, source, &options, func(owner types.UID) {
+			left.Delete(owner)
+			done(owner)
+		}); err != nil || options.Continue == "" {
 			return err
 		}
-		var decoders errgroup.Group
-		decoders.SetLimit(runtime.GOMAXPROCS(0))
-		largest := pageBytes / mostInPage
-		for i := range page.Items {
-			secret := &page.Items[i]
-			if largest = max(largest, len(secret.Data[releaseKey])); p.Owners.Has(ownerOf(secret)) {
-				left.Delete(ownerOf(secret))
-				decoders.Go(func() error {
-					_, _ = decodeAndKeep(p.stream, secret) // The resource's own pass tells of damage.
-					done(ownerOf(secret))
-					return nil
-				})
-			}
-		}
-		_ = decoders.Wait() // None fails.
-		if options.Continue, options.Limit = page.Continue, int64(max(pageBytes/largest, 1)); options.Continue == "" {
-			break
-		}
 	}
+	return nil
+}
+
+// pages bounds the memory of all preloads together: each namespace of each kind may have one, and a record can unpack to 48 MiB.
+var pages = semaphore.NewWeighted(2)
+
+// takePage keeps the records of one page, and sets options for the next.
+func (p Preload) takePage(ctx context.Context, source mirror.Source, options *metav1.ListOptions, done func(types.UID)) error {
+	if err := pages.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer pages.Release(1)
+	page, err := p.page(ctx, source, *options)
+	if err != nil {
+		return err
+	}
+	largest := pageBytes / mostInPage
+	for i := range page.Items {
+		secret := &page.Items[i]
+		if largest = max(largest, len(secret.Data[releaseKey])); !p.Owners.Has(ownerOf(secret)) {
+			continue
+		}
+		// The resource's own pass tells of damage.
+		if rel, err := decodeRelease(secret.Data[releaseKey]); err == nil {
+			keep(p.stream, secret, rel)
+		}
+		done(ownerOf(secret))
+	}
+	options.Continue, options.Limit = page.Continue, int64(max(pageBytes/largest, 1))
 	return nil
 }
 
 func (p Preload) page(ctx context.Context, source mirror.Source, options metav1.ListOptions) (*corev1.SecretList, error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
-	answer, err := source.Request(http.MethodGet, Secrets, p.namespace).SetHeader("Accept", apiruntime.ContentTypeProtobuf).
+	answer, err := source.Request(http.MethodGet, Secrets, p.namespace).SetHeader("Accept", runtime.ContentTypeProtobuf).
 		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).DoRaw(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var page corev1.SecretList
-	return &page, apiruntime.DecodeInto(scheme.Codecs.UniversalDeserializer(), answer, &page)
+	return &page, runtime.DecodeInto(scheme.Codecs.UniversalDeserializer(), answer, &page)
 }

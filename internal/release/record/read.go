@@ -22,30 +22,18 @@ import (
 // Secrets is the resource that records are.
 var Secrets = corev1.SchemeGroupVersion.WithResource("secrets")
 
-// read returns the body of a record, from what the stream has attached to that very version of it or else from the API server.
-func read(ctx context.Context, secrets corev1client.SecretInterface, stream *mirror.Stream, record *Record) (*Body, error) {
-	var rel *helmrelease.Release
-	var err error
+// readKept returns the body that the stream has attached to this very version of a record, or nil.
+func readKept(stream *mirror.Stream, record *Record) *Body {
 	if kept, isKept := stream.Attachment(record).(*packed); isKept {
-		rel, err = kept.unpack()
-	} else {
-		secret, readErr := fetch(ctx, secrets, stream, record)
-		if readErr != nil {
-			return nil, readErr
+		if rel, err := kept.unpack(); err == nil {
+			return labelled(rel, record)
 		}
-		rel, err = decodeAndKeep(stream, secret)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%w; delete Secret %s to have it made anew: %w", ErrDamaged, record.Name, err)
-	}
-	rel.Labels = maps.Clone(record.Labels)
-	for _, label := range []string{NameLabel, ownerLabel, statusLabel, versionLabel, createdLabel, modifiedLabel} {
-		delete(rel.Labels, label)
-	}
-	return bodyOf(rel), nil
+	return nil
 }
 
-func fetch(ctx context.Context, secrets corev1client.SecretInterface, stream *mirror.Stream, record *Record) (*corev1.Secret, error) {
+// fetch reads a record from the API server, which also shows that it is as the mirror has it. Otherwise the error is ErrStale.
+func fetch(ctx context.Context, secrets corev1client.SecretInterface, stream *mirror.Stream, record *Record) (*helmrelease.Release, error) {
 	secret, err := secrets.Get(ctx, record.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		stream.Drop(record.Namespace, record.Name, record.UID)
@@ -57,22 +45,33 @@ func fetch(ctx context.Context, secrets corev1client.SecretInterface, stream *mi
 		stream.Put(secret)
 		return nil, ErrStale
 	}
-	return secret, nil
+	rel, err := decodeRelease(secret.Data[releaseKey])
+	if err != nil {
+		return nil, fmt.Errorf("%w; delete Secret %s to have it made anew: %w", ErrDamaged, record.Name, err)
+	}
+	return rel, nil
+}
+
+// labelled returns the body of a release, which has the labels of its record that are not Helm's own.
+func labelled(rel *helmrelease.Release, record *Record) *Body {
+	rel.Labels = maps.Clone(record.Labels)
+	for _, label := range []string{NameLabel, ownerLabel, statusLabel, versionLabel, createdLabel, modifiedLabel} {
+		delete(rel.Labels, label)
+	}
+	return bodyOf(rel)
 }
 
 // isWorthKeeping reports whether the next action will read a record with this status. Only a rollback reads an older one.
 func isWorthKeeping(status Status) bool { return status == Deployed || status.IsPending() }
 
-func decodeAndKeep(stream *mirror.Stream, secret *corev1.Secret) (*helmrelease.Release, error) {
-	rel, err := decodeRelease(secret.Data[releaseKey])
-	if err != nil || !isWorthKeeping(Status(secret.Labels[statusLabel])) {
-		return rel, err
+// keep attaches a release that has been read to its record. One that cannot be packed is just read again the next time.
+func keep(stream *mirror.Stream, record metav1.Object, rel *helmrelease.Release) {
+	if !isWorthKeeping(Status(record.GetLabels()[statusLabel])) || stream.Attachment(record) != nil {
+		return
 	}
-	kept, err := pack(rel)
-	if err == nil {
-		stream.Attach(secret, kept)
+	if kept, err := pack(rel); err == nil {
+		stream.Attach(record, kept)
 	}
-	return rel, nil // One that cannot be packed is read again the next time.
 }
 
 // Reader finds deployed revisions, for a caller that writes none.
@@ -90,8 +89,13 @@ func (r Reader) Deployed(ctx context.Context, name types.NamespacedName) (*Body,
 	// Whatever is amiss with the mirror, the list either works or tells the cause.
 	if stream, _ := r.Mirrors.Stream(Secrets, name.Namespace); stream != nil {
 		if stored := HistoryOf(stream, name).Deployed(); stored != nil {
-			if body, err := read(ctx, r.Core.Secrets(name.Namespace), stream, stored); err == nil {
-				return body, cmp.Or(stored.Note, &Note{}).Reads, nil
+			reads := cmp.Or(stored.Note, &Note{}).Reads
+			if body := readKept(stream, stored); body != nil {
+				return body, reads, nil
+			}
+			// This is not kept, since it may be another shard's.
+			if rel, err := fetch(ctx, r.Core.Secrets(name.Namespace), stream, stored); err == nil {
+				return labelled(rel, stored), reads, nil
 			}
 		}
 	}

@@ -35,13 +35,14 @@ var ErrDamaged = errors.New("a release record is damaged")
 // the namespace. That is safe because every write is conditional: a new revision
 // must not exist yet, and an old one must be as it was observed. Otherwise the error is ErrStale.
 type Store struct {
-	secrets corev1client.SecretInterface
-	stream  *mirror.Stream
-	owner   manifest.Owner
-	stamp   Stamp
-	clock   clock.PassiveClock
-	history History
-	bodies  map[int]*Body
+	secrets  corev1client.SecretInterface
+	stream   *mirror.Stream
+	owner    manifest.Owner
+	stamp    Stamp
+	clock    clock.PassiveClock
+	history  History
+	bodies   map[int]*Body
+	usesKept bool
 }
 
 // NewStore returns a store that starts from history, and shows its writes in the stream that this came from.
@@ -62,14 +63,26 @@ func (s *Store) History() History { return slices.Clone(s.history) }
 // Disown makes every later write leave the owner reference out.
 func (s *Store) Disown() { s.owner.Orphan = true }
 
+// UseKept lets Load take a body from memory, and so no longer find out that the mirror is behind. That is safe for
+// a caller that only looks, or that writes a record before anything else. An uninstall deletes first, and must not.
+func (s *Store) UseKept() { s.usesKept = true }
+
 // Load returns the body of a record. It reads each only once.
 func (s *Store) Load(ctx context.Context, record *Record) (*Body, error) {
 	if body := s.bodies[record.Revision]; body != nil {
 		return body, nil
 	}
-	body, err := read(ctx, s.secrets, s.stream, record)
-	if err != nil {
-		return nil, err
+	var body *Body
+	if s.usesKept {
+		body = readKept(s.stream, record)
+	}
+	if body == nil {
+		rel, err := fetch(ctx, s.secrets, s.stream, record)
+		if err != nil {
+			return nil, err
+		}
+		keep(s.stream, record, rel)
+		body = labelled(rel, record)
 	}
 	s.bodies[record.Revision] = body
 	return body, nil

@@ -40,6 +40,8 @@ type cache struct {
 	// parsed is empty while isResting.
 	parsed
 	isResting bool
+	// sawSecrets is that of the deployed revision.
+	sawSecrets bool
 	// primary is the deployed revision's primary workload, and image that one's.
 	primary manifest.Ref
 	image   string
@@ -107,7 +109,7 @@ func (c *cache) setDeployed(loaded *release.Loaded, showManifest bool) {
 	}
 	c.deployed, c.manifest, c.spare, c.children = nil, statusManifest{}, nil, nil
 	if loaded != nil {
-		c.primary, c.image, c.chart = loaded.Primary, loaded.Image, loaded.Chart
+		c.primary, c.image, c.chart, c.sawSecrets = loaded.Primary, loaded.Image, loaded.Chart, loaded.SawSecrets
 		c.deployed, c.spare, c.children = loaded.Revision, loaded.ForUninstall, make(map[manifest.ID]*childCache, len(loaded.Objects))
 		for _, obj := range loaded.Objects {
 			cached := &childCache{}

@@ -71,8 +71,8 @@ type verdict struct {
 	hasTTL, isReferenced bool
 }
 
-// verdictHoldsFor reports whether a child was found in order, and would be again under another revision. Whose a replica
-// count is depends on the revision's other objects, and a child that is not mirrored is read afresh after a deploy.
+// verdictHoldsFor reports whether a child was found in order, and would be again under another revision. A replica count
+// is judged anew, since the revision may have added or dropped an autoscaler. A child that is not mirrored is read afresh after a deploy.
 func (c *childCache) verdictHoldsFor(before, after manifest.Object) bool {
 	isInOrder := len(c.finding.Drift) == 0 && len(c.accepted) == 0 && !c.hasRead && !c.hasTTL
 	return isInOrder && before.Keep == after.Keep && bytes.Equal(before.JSON, after.JSON) && !gjson.GetBytes(after.JSON, "spec.replicas").Exists()

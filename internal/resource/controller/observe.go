@@ -217,7 +217,7 @@ func (o *observer) loadDeployed(ctx context.Context, s subject, seen *observed) 
 			s.cache.lastHealthy = 0
 		}
 	case stored == nil || !seen.isOurs, s.cache.deployed != nil && s.cache.deployed.Record == stored.UID && s.cache.deployed.Scale == stored.Scale():
-	case isAboutToBring(s, stored):
+	case isStepEnding(s, stored):
 		return record.ErrStale
 	default:
 		loaded, err := o.releases.Load(ctx, s.desired, seen.history, stored)
@@ -230,8 +230,8 @@ func (o *observer) loadDeployed(ctx context.Context, s subject, seen *observed) 
 	return nil
 }
 
-// isAboutToBring reports whether the step that has deployed a revision is only tidying up. It hands the revision over at its end, which saves parsing it again.
-func isAboutToBring(s subject, stored *record.Record) bool {
+// isStepEnding reports whether the step that has deployed a revision is only tidying up. It hands the revision over at its end, which saves parsing it again.
+func isStepEnding(s subject, stored *record.Record) bool {
 	run := s.cache.running
 	return run != nil && run.step == plan.Deploy && s.resource.DeletionTimestamp == nil &&
 		stored.Note != nil && stored.Note.Finished.After(run.started) && s.now.Sub(stored.Note.Finished) < time.Second

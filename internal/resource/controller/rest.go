@@ -28,7 +28,7 @@ func newResting(most int) resting { return resting{lru.New(most)} }
 
 // put takes the parsed part from a cache, unless that holds anything that could not be made again.
 func (r resting) put(c *cache, resource *mirror.Object) {
-	if c.deployed == nil || c.running != nil || c.spare != nil || c.manifest.tooLarge || resource == nil || resource.DeletionTimestamp != nil {
+	if c.deployed == nil || c.running != nil || c.spare != nil || c.sawSecrets || c.manifest.tooLarge || resource == nil || resource.DeletionTimestamp != nil {
 		return
 	}
 	for _, cached := range c.children {

@@ -12,8 +12,9 @@ import (
 
 // subscriptions says which resources to wake for objects that do not name them.
 type subscriptions struct {
-	mu      sync.Mutex
-	byTopic map[lookup.Topic]sets.Set[types.NamespacedName]
+	mu sync.Mutex
+	// byTopic has lists, since nearly every topic has one subscriber, and a set takes ten times the memory.
+	byTopic map[lookup.Topic][]types.NamespacedName
 	byKey   map[types.NamespacedName][]lookup.Topic
 }
 
@@ -25,27 +26,26 @@ func (s *subscriptions) set(key types.NamespacedName, topics []lookup.Topic) {
 		return
 	}
 	if s.byKey == nil {
-		s.byTopic, s.byKey = map[lookup.Topic]sets.Set[types.NamespacedName]{}, map[types.NamespacedName][]lookup.Topic{}
+		s.byTopic, s.byKey = map[lookup.Topic][]types.NamespacedName{}, map[types.NamespacedName][]lookup.Topic{}
 	}
-	for _, topic := range s.byKey[key] {
-		if s.byTopic[topic].Delete(key).Len() == 0 {
+	before, after := sets.New(s.byKey[key]...), sets.New(topics...)
+	for topic := range before.Difference(after) {
+		if s.byTopic[topic] = slices.DeleteFunc(s.byTopic[topic], func(other types.NamespacedName) bool { return other == key }); len(s.byTopic[topic]) == 0 {
 			delete(s.byTopic, topic)
 		}
 	}
-	delete(s.byKey, key)
-	for _, topic := range topics {
-		if s.byTopic[topic] == nil {
-			s.byTopic[topic] = sets.Set[types.NamespacedName]{}
-		}
-		s.byTopic[topic].Insert(key)
-		s.byKey[key] = topics
+	for topic := range after.Difference(before) {
+		s.byTopic[topic] = append(s.byTopic[topic], key)
+	}
+	if s.byKey[key] = topics; len(topics) == 0 {
+		delete(s.byKey, key)
 	}
 }
 
 func (s *subscriptions) in(topic lookup.Topic) []types.NamespacedName {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.byTopic[topic].UnsortedList()
+	return slices.Clone(s.byTopic[topic])
 }
 
 // add gives a resource a topic beside those it has.

@@ -10,9 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	fleetv1 "example.com/webapp-operator/api/v1"
@@ -76,7 +75,7 @@ type Trial struct {
 	checked sync.Map
 }
 
-// UseMirrors has the trial read records and children from streams until ctx ends. In an operator those are the controller's own, and cost nothing more.
+// UseMirrors has the trial read records and children from streams until ctx ends. Where a controller has the same streams open, they cost nothing more.
 func (t *Trial) UseMirrors(ctx context.Context, source mirror.Source, clusterWide bool) {
 	ignore := func(schema.GroupResource, *mirror.Object, *mirror.Object) {}
 	t.Records.Mirrors = source.NewSet(ctx, record.Query(), clusterWide, ignore)
