@@ -31,6 +31,8 @@ import (
 const (
 	successLifetime = time.Minute
 	refusalLifetime = 5 * time.Second
+	// versionLifetime is for a CRD that was found in order. A look at its metadata renews that, and is cheap.
+	versionLifetime = 2 * time.Second
 )
 
 // RefusedError says why a CRD was not written. Trying again helps only once the CRD or a stored object has changed.
@@ -143,10 +145,13 @@ func (i *Installer) remembering(ctx context.Context, want *apiextensionsv1.Custo
 
 	version, wrote, err := i.ensure(ctx, want, may)
 	lifetime := successLifetime
-	if IsLeftAlone(err) {
+	switch {
+	case IsLeftAlone(err):
 		lifetime = refusalLifetime
-	} else if err != nil {
+	case err != nil:
 		return wrote, fmt.Errorf("CRD %s: %w", want.Name, err)
+	case version != "":
+		lifetime = versionLifetime
 	}
 	last.request, last.err, last.expires = request, err, time.Now().Add(lifetime)
 	last.want, last.may, last.version = want, may, version
@@ -162,7 +167,7 @@ func (i *Installer) renew(ctx context.Context, last *outcome) bool {
 	if err != nil || live.ResourceVersion != last.version {
 		return false
 	}
-	last.expires = time.Now().Add(successLifetime)
+	last.expires = time.Now().Add(versionLifetime)
 	return true
 }
 

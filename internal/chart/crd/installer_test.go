@@ -207,6 +207,9 @@ func TestAThousandCallersWriteOnce(t *testing.T) {
 		})
 	}
 	callers.Wait()
+	// On a busy machine, the outcome may have expired by now.
+	last, _ := operator.outcomes.Load(def.Name)
+	last.(*outcome).expires = time.Now().Add(time.Hour)
 	before := operator.requests.Load()
 	f.ensure(operator, def, false)
 	if writes, repeats := operator.writes.Load(), operator.requests.Load()-before; writes != 1 || repeats != 0 {

@@ -41,6 +41,14 @@ func TestRecordThatUnpacksPastTheLimitIsNeitherWrittenNorRead(t *testing.T) {
 	}
 }
 
+func TestRecordThatIsCutShortIsNoPassingTrouble(t *testing.T) {
+	encoded, _, _ := encode(bodyWith(""), nil, corev1.MaxSecretSize)
+	_, err := decode(encoded[:len(encoded)-12])
+	if err == nil || !status.ProblemOf(damaged("record", err)).Stalled {
+		t.Errorf("it gives %v, which is not taken to last", err)
+	}
+}
+
 func FuzzCodec(f *testing.F) {
 	for _, seed := range []string{"", "e30=", "H4sI", "kind: A\n", storedNote} {
 		f.Add(seed)

@@ -47,9 +47,14 @@ func fetch(ctx context.Context, secrets corev1client.SecretInterface, stream *mi
 	}
 	rel, err := decodeRelease(secret.Data[releaseKey])
 	if err != nil {
-		return nil, fmt.Errorf("%w; delete Secret %s to have it made anew: %w", ErrDamaged, record.Name, err)
+		return nil, damaged(record.Name, err)
 	}
 	return rel, nil
+}
+
+// damaged only quotes the cause. A record that is cut short ends in the same error as a connection that is, and waiting mends only the second.
+func damaged(secret string, cause error) error {
+	return fmt.Errorf("%w; delete Secret %s to have it made anew: %s", ErrDamaged, secret, cause.Error())
 }
 
 // labelled returns the body of a release, which has the labels of its record that are not Helm's own.
@@ -111,7 +116,7 @@ func (r Reader) listDeployed(ctx context.Context, name types.NamespacedName) (ne
 	for _, secret := range secrets.Items {
 		body, err := decode(secret.Data[releaseKey])
 		if err != nil {
-			return nil, nil, fmt.Errorf("%w: Secret %s: %w", ErrDamaged, secret.Name, err)
+			return nil, nil, damaged(secret.Name, err)
 		}
 		if newest == nil || body.release.Version > newest.release.Version {
 			newest, reads = body, cmp.Or(parseNote(secret.Annotations[annotation.Note]), &Note{}).Reads
