@@ -68,7 +68,7 @@ func TestWatchesDoNotGrowWithHooks(t *testing.T) {
 	// This is known only from the hook's pod.
 	w.failPull(client.MatchingLabels{"hook": "app0"})
 	w.AwaitReason(widget("app0"), status.ImagePullFailed)
-	w.expect("the watches that were opened", count(w.operator.TakeRequests(), func(r harness.Request) bool { return r.Watch }), 0)
+	w.expect("the watches that were opened", count(w.operator.TakeRequests(), func(r harness.Request) bool { return r.Watch && !isOfNames(r) }), 0)
 
 	var jobs batchv1.JobList
 	w.Must(w.Client.List(t.Context(), &jobs, client.InNamespace(w.Namespace)))

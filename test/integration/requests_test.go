@@ -54,12 +54,16 @@ func TestRequestsOfAnInstallAndAnUpgrade(t *testing.T) {
 	})
 }
 
+// isOfNames tells the watch that a burst of installs opens for each kind.
+func isOfNames(r harness.Request) bool {
+	return strings.Contains(r.Query.Get("labelSelector"), "chart!=")
+}
+
 func TestInstallsInABurstLookForConflictsWithoutRequests(t *testing.T) {
 	w := newSpace(t)
 	w.startCounted("Widget")
 	w.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: taken-4}}")
 	w.deploy("large", values{"value": "a"}, strings.Replace(fiveObjects, "until 5", "until 40", 1))
-	isOfNames := func(r harness.Request) bool { return strings.Contains(r.Query.Get("labelSelector"), "chart!=") }
 	w.expect("the watches of names for one large install", count(w.operator.TakeRequests(), isOfNames), 0)
 	installs := 1
 	install := func() []harness.Request {
