@@ -71,7 +71,7 @@ func (c *Client) finishing(ctx context.Context, req Request, work func(*hook.Run
 		if err := hooks.Save(ctx); err != nil {
 			return err
 		}
-		_ = hooks.CleanUp(ctx) // A hook that stays is replaced when it is next to run.
+		hooks.CleanUp(ctx)
 		return cause
 	})
 }

@@ -207,7 +207,7 @@ func (s *sequence) recordFailure(ctx context.Context, cause error) error {
 	if err := s.save(ctx); err != nil {
 		return err
 	}
-	_ = s.hooks.CleanUp(ctx) // A hook that stays is replaced when it is next to run.
+	s.hooks.CleanUp(ctx)
 	return nil
 }
 

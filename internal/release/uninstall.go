@@ -271,7 +271,7 @@ func (u *uninstall) runHooks(ctx context.Context, event record.Event) error {
 		if err := u.store.Save(ctx, u.last.body, u.note); err != nil {
 			return err
 		}
-		_ = u.hooks.CleanUp(ctx) // A hook that stays is replaced when it is next to run.
+		u.hooks.CleanUp(ctx)
 	}
 	return err
 }

@@ -254,3 +254,20 @@ func TestHelmTestLiftsNoHoldOfADeleteHook(t *testing.T) {
 	w.AwaitReason(ref, status.UninstallFailed)
 	w.expect("the Jobs", jobs(), "hook")
 }
+
+func TestAnAnswerToAFailedHookCutsNoCleanUpShort(t *testing.T) {
+	w := newWorld(t)
+	script := namedConfigMap("script", `helm.sh/hook: pre-delete, helm.sh/hook-weight: "-1", helm.sh/hook-delete-policy: hook-succeeded`)
+	// The finalizer has the clean-up wait between its two deletions.
+	hook := strings.Replace(annotatedHook("pre-delete", "helm.sh/hook-delete-policy: hook-failed"), "metadata:", "metadata:\n  finalizers: [test.example.com/hold]", 1)
+	ref := w.deploy("app", values{"manual": true}, script, hook)
+	w.Delete(ref)
+	w.exitHook("app", 1)
+	w.AwaitReason(ref, status.UninstallFailed)
+
+	// Without its owner, the script is out of the garbage collector's reach.
+	w.Patch(configMap("script"), `{"metadata":{"ownerReferences":null}}`)
+	w.Annotate(ref, annotation.UninstallDisableHooks, "true")
+	w.AwaitGone(ref)
+	w.expectField(configMap("script"), "metadata.name", "")
+}

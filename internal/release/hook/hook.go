@@ -29,8 +29,12 @@ import (
 	"example.com/webapp-operator/internal/release/record"
 )
 
-// maxRanOnce is how many run-once hooks a release remembers.
-const maxRanOnce = 50
+const (
+	// maxRanOnce is how many run-once hooks a release remembers.
+	maxRanOnce = 50
+	// cleanUpPatience bounds a deletion that nothing else can cancel.
+	cleanUpPatience = 5 * time.Second
+)
 
 // Runner runs the hooks of one revision.
 type Runner struct {
@@ -165,7 +169,11 @@ func (r *Runner) Run(ctx context.Context, event record.Event) error {
 		}
 	}
 	for _, s := range toDelete {
-		if err := r.remove(ctx, s); err != nil {
+		deleted, err := r.discard(ctx, s)
+		if err == nil {
+			err = r.awaitGone(ctx, s, deleted)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -251,13 +259,19 @@ func (r *Runner) planCleanUp(err error, failed, succeeded []step) {
 
 // CleanUp deletes what the policies say after a hook has failed. It comes after the failure
 // is stored, or a crash between the two would leave no trace of the hook, which would run again.
-func (r *Runner) CleanUp(ctx context.Context) error {
+//
+// Whoever sees that failure may answer it at once, and so end ctx. That ends only the waits, since no later step would make the deletions.
+// An object that cannot be deleted stays, and is replaced when its hook is next to run.
+func (r *Runner) CleanUp(ctx context.Context) {
 	for _, s := range r.afterFailure {
-		if err := r.remove(ctx, s); err != nil {
-			return err
+		lasting, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpPatience)
+		deleted, err := r.discard(lasting, s)
+		cancel()
+		if err != nil {
+			return
 		}
+		_ = r.awaitGone(ctx, s, deleted) // It only keeps Helm's order.
 	}
-	return nil
 }
 
 // Conclude waits for the hook that an interrupted attempt left running, and notes how it ended, since the next

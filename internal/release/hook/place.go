@@ -116,28 +116,37 @@ func (r *Runner) existing(ctx context.Context, s step) (*mirror.Object, error) {
 	return live, r.Objects.RequireOwn(s.Object, live)
 }
 
-// remove deletes a step's object, if it is there. As with Helm, a CRD stays: its objects would go with it.
-func (r *Runner) remove(ctx context.Context, s step) (err error) {
+// discard deletes a step's object and returns it, or nil if there is none. As with Helm, a CRD stays: its objects would go with it.
+func (r *Runner) discard(ctx context.Context, s step) (live *mirror.Object, err error) {
 	if s.Kind == "CustomResourceDefinition" {
-		return nil
+		return nil, nil
 	}
-	live := r.made[s.key]
-	if live == nil {
+	if live = r.made[s.key]; live == nil {
 		if live, err = r.existing(ctx, s); err != nil || live == nil {
-			return err
+			return nil, err
 		}
 	}
 	s.Namespace = live.Namespace
-	return r.delete(ctx, s, live)
+	return live, r.Client.Delete(ctx, s.Ref, live)
 }
 
+// delete deletes a step's object and waits until its name is free.
 func (r *Runner) delete(ctx context.Context, s step, live *mirror.Object) error {
 	if err := r.Client.Delete(ctx, s.Ref, live); err != nil {
 		return err
 	}
+	return r.awaitGone(ctx, s, live)
+}
+
+// awaitGone waits for the end of a step's object that was deleted, if any was.
+func (r *Runner) awaitGone(ctx context.Context, s step, deleted *mirror.Object) error {
+	if deleted == nil {
+		return nil
+	}
+	s.Namespace = deleted.Namespace
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
-	return r.AwaitDeletion(ctx, s.Ref, live)
+	return r.AwaitDeletion(ctx, s.Ref, deleted)
 }
 
 // RemoveGenerated deletes the objects with generated names that this runner made, and that are not to outlive the release.
