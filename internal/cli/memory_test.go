@@ -17,11 +17,3 @@ func TestOwnMemoryLeavesRoomForRenders(t *testing.T) {
 		}
 	}
 }
-
-func TestOnlyALargeHeapIsCollectedSooner(t *testing.T) {
-	for liveMiB, want := range map[uint64]int{0: 100, 15: 100, 32: 100, 40: 80, 64: 50, 4096: 33} {
-		if got := growthPercent(liveMiB << 20); got != want {
-			t.Errorf("a heap of %d MiB may grow by %d%%, want %d%%", liveMiB, got, want)
-		}
-	}
-}

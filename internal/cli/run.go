@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -56,6 +57,9 @@ func run(ctx context.Context, flags *runFlags) error {
 	}
 	respectMemoryLimit(log, file)
 	paceCollector()
+	if flags.pprofAddress == "" {
+		runtime.MemProfileRate = 0 // The samples take memory, and nobody could read them.
+	}
 	restConfig, err := config.GetConfig()
 	if err != nil {
 		return fmt.Errorf("find the cluster; set KUBECONFIG or --kubeconfig: %w", err)

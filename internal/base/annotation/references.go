@@ -57,11 +57,11 @@ func (c Controls) Needs() []Target {
 	return needs
 }
 
-var targetSyntax = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9-]{0,62})(?:\.([a-z0-9.-]{1,253}))?/(.*)$`)
+var targetSyntax = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9-]*)(?:\.([a-z0-9.-]+))?/(.*)$`)
 
 func parseTarget(text string) (Target, error) {
 	match := targetSyntax.FindStringSubmatch(strings.TrimSpace(text))
-	if match == nil || !isName(match[3]) {
+	if match == nil || len(match[1]) > validation.DNS1035LabelMaxLength || len(match[2]) > validation.DNS1123SubdomainMaxLength || !isName(match[3]) {
 		return Target{}, fmt.Errorf("%.64q is not Kind/name or Kind.group/name, for an object in the resource's own namespace", strings.TrimSpace(text))
 	}
 	return Target{Kind: match[1], Group: match[2], Name: match[3]}, nil

@@ -11,17 +11,19 @@ import (
 // Path is the keys that lead to a value. It does not lead into lists.
 type Path []string
 
+const maxKeys = 64
+
 var (
 	key    = regexp.MustCompile(`(\\\.|[^.\\\[\]\s])+`)
-	syntax = regexp.MustCompile(`^` + key.String() + `(\.` + key.String() + `){0,63}$`)
+	syntax = regexp.MustCompile(`^` + key.String() + `(\.` + key.String() + `)*$`)
 )
 
 // Parse reads keys with dots between them. As for helm --set, a dot within a key has a backslash before it.
 func Parse(text string) (Path, error) {
-	if !syntax.MatchString(text) {
+	path := key.FindAllString(text, maxKeys+1)
+	if len(path) > maxKeys || !syntax.MatchString(text) {
 		return nil, fmt.Errorf(`%.64q is not a path such as auth.password or labels.example\.com/team; it cannot lead into a list`, text)
 	}
-	path := key.FindAllString(text, -1)
 	for i := range path {
 		path[i] = strings.ReplaceAll(path[i], `\.`, ".")
 	}

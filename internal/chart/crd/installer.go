@@ -163,7 +163,8 @@ func (i *Installer) renew(ctx context.Context, last *outcome) bool {
 	if last.version == "" {
 		return false
 	}
-	live, err := i.versions.Get(ctx, last.want.Name, metav1.GetOptions{})
+	// Version 0 is answered from the API server's cache. From etcd it would decode the whole CRD, which takes 30 ms for a large one.
+	live, err := i.versions.Get(ctx, last.want.Name, metav1.GetOptions{ResourceVersion: "0"})
 	if err != nil || live.ResourceVersion != last.version {
 		return false
 	}

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
-	"runtime"
 	"slices"
 	"sync"
 	"weak"
@@ -19,7 +18,6 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
 
-	"example.com/webapp-operator/internal/base/digest"
 	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/chart"
 )
@@ -52,26 +50,25 @@ type deflated struct {
 	size int
 }
 
-// heads holds a weak pointer to each *head in use, by the digest of its files.
-var heads sync.Map
+// heads holds a weak pointer to each head in use. They are few, and comparing files is much quicker than hashing them.
+var heads struct {
+	sync.Mutex
+	inUse []weak.Pointer[head]
+}
 
 func headOf(templates, files []*chart.File, schema []byte) *head {
-	parts := [][]byte{schema, binary.AppendUvarint(nil, uint64(len(templates)))}
-	for _, file := range slices.Concat(templates, files) {
-		parts = append(parts, []byte(file.Name), file.Data)
-	}
-	key := digest.Of(parts...)
-	if known, found := heads.Load(key); found {
-		if h := known.(weak.Pointer[head]).Value(); h != nil {
+	isSame := func(a, b *chart.File) bool { return a.Name == b.Name && bytes.Equal(a.Data, b.Data) }
+	heads.Lock()
+	defer heads.Unlock()
+	for _, known := range heads.inUse {
+		if h := known.Value(); h != nil && slices.EqualFunc(h.templates, templates, isSame) && slices.EqualFunc(h.files, files, isSame) && bytes.Equal(h.schema, schema) {
 			return h
 		}
 	}
 	h := &head{templates: templates, files: files, schema: schema}
 	h.fast = sync.OnceValue(func() deflated { return h.deflate(fastDeflate) })
 	h.best = sync.OnceValue(func() deflated { return h.deflate(bestDeflate) })
-	pointer := weak.Make(h)
-	heads.Store(key, pointer)
-	runtime.AddCleanup(h, func(key string) { heads.CompareAndDelete(key, pointer) }, key)
+	heads.inUse = append(slices.DeleteFunc(heads.inUse, func(known weak.Pointer[head]) bool { return known.Value() == nil }), weak.Make(h))
 	return h
 }
 

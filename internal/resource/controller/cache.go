@@ -40,6 +40,8 @@ type cache struct {
 	// parsed is empty while isResting.
 	parsed
 	isResting bool
+	// restedAt is the resource's version when the cache last came to rest. That version is known to hold the written manifest.
+	restedAt string
 	// sawSecrets is that of the deployed revision.
 	sawSecrets bool
 	// primary is the deployed revision's primary workload, and image that one's.

@@ -198,7 +198,7 @@ func (r *Reconciler) start(ctx context.Context, turns *queue.Queue) {
 			}
 		}),
 	}
-	events := events{recorder: r.Events, watch: watch, hideOverrides: r.SuppressOverrideValues}
+	events := events{recorder: r.Events, watch: watch, hideOverrides: r.SuppressOverrideValues, deploys: newAllowance(r.Clock)}
 
 	lookedUp := newSet(mirror.Query{Detail: mirror.Version}, t.lookupChanged)
 	r.resolver.References = reference.Cluster{Client: children, Versions: lookedUp, Subscribe: t.subscriptions.add}

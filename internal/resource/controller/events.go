@@ -22,6 +22,7 @@ type events struct {
 	recorder      eventrecord.EventRecorder
 	watch         *watches.Watch
 	hideOverrides bool
+	deploys       *allowance
 }
 
 func (e events) tell(s subject, reason, message string) {
@@ -90,13 +91,14 @@ func (e events) deployed(s subject, run *runningStep, revision *record.Revision)
 		e.tell(s, "Scaled", fmt.Sprintf("Scaled; revision %d is deployed", revision.Number))
 		return
 	}
-	switch run.action {
-	case record.Rollback:
+	switch {
+	case run.action == record.Rollback:
 		if !run.isRepeat {
 			e.warn(s, string(status.RolledBack), fmt.Sprintf("Undid an upgrade; revision %d is the rollback", revision.Number))
 		}
 		return
-	case record.Install:
+	case !e.deploys.take(s.resource.Namespace):
+	case run.action == record.Install:
 		e.tell(s, "Installed", fmt.Sprintf("Installed revision %d", revision.Number))
 	default:
 		e.tell(s, "Upgraded", fmt.Sprintf("Upgraded to revision %d", revision.Number))

@@ -24,6 +24,12 @@ type parsed struct {
 // resting holds the parsed part of the caches that came to rest last, between their passes.
 type resting struct{ recent *lru.Cache }
 
+// rested is what resting holds of one cache. Shown is the manifest of its written status.
+type rested struct {
+	parsed
+	shown string
+}
+
 func newResting(most int) resting { return resting{lru.New(most)} }
 
 // put takes the parsed part from a cache, unless that holds anything that could not be made again.
@@ -37,11 +43,11 @@ func (r resting) put(c *cache, resource *mirror.Object) {
 		}
 	}
 	shown := c.written.DeployedRelease
-	if shown == nil || c.written.version != resource.ResourceVersion || shown.Manifest != manifestIn(resource) {
+	if shown == nil || c.written.version != resource.ResourceVersion || c.restedAt != resource.ResourceVersion && shown.Manifest != manifestIn(resource) {
 		return
 	}
-	r.recent.Add(c, c.parsed)
-	c.parsed, c.isResting, c.written.DeployedRelease = parsed{}, true, new(*shown)
+	r.recent.Add(c, rested{c.parsed, shown.Manifest})
+	c.parsed, c.isResting, c.restedAt, c.written.DeployedRelease = parsed{}, true, resource.ResourceVersion, new(*shown)
 	c.written.DeployedRelease.Manifest = ""
 }
 
@@ -50,12 +56,15 @@ func (r resting) take(c *cache, resource *mirror.Object) {
 	if !c.isResting {
 		return
 	}
-	if held, isHeld := r.recent.Get(c); isHeld {
-		c.parsed, _ = held.(parsed)
+	c.isResting = false
+	entry, _ := r.recent.Get(c)
+	if held, isHeld := entry.(rested); isHeld {
+		c.parsed, c.written.DeployedRelease.Manifest = held.parsed, held.shown
 		r.recent.Remove(c)
+		return
 	}
 	// If someone has changed the status meanwhile, readStatus replaces all of it.
-	c.isResting, c.written.DeployedRelease.Manifest = false, manifestIn(resource)
+	c.written.DeployedRelease.Manifest = manifestIn(resource)
 }
 
 func manifestIn(resource *mirror.Object) string {

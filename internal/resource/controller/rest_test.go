@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/webapp-operator/internal/base/status"
 	"example.com/webapp-operator/internal/cluster/manifest"
 	"example.com/webapp-operator/internal/cluster/mirror"
 	"example.com/webapp-operator/internal/release/drift"
@@ -49,6 +50,21 @@ func TestTheCacheThatHasRestedLongestLosesItsRevision(t *testing.T) {
 	for c, wantKept := range map[*cache]bool{first: false, second: true} {
 		if r.take(c, resource); (c.deployed != nil) != wantKept || c.written.DeployedRelease.Manifest != "kind: A\n" {
 			t.Errorf("the revision is %v, want one: %t; the status has the manifest %q", c.deployed, wantKept, c.written.DeployedRelease.Manifest)
+		}
+	}
+}
+
+func TestAStatusThatChangedDuringARestIsReadAnew(t *testing.T) {
+	for name, room := range map[string]int{"held": 2, "let go": 1} {
+		r := newResting(room)
+		c, resource := cacheAtRest()
+		other, _ := cacheAtRest()
+		r.put(c, resource)
+		r.put(other, resource)
+		edited := &mirror.Object{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "2"}, JSON: []byte(`{"status":{"deployedRelease":{"name":"forged","manifest":"kind: B"}}}`)}
+		r.take(c, edited)
+		if c.readStatus(edited, time.Time{}); *c.written.DeployedRelease != (status.Release{Name: "forged", Manifest: "kind: B"}) {
+			t.Errorf("a cache that was %s takes the status for %+v", name, c.written.DeployedRelease)
 		}
 	}
 }

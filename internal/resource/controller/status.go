@@ -1,10 +1,10 @@
 package controller
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -138,24 +138,28 @@ func (r reporter) write(ctx context.Context, s subject, next status.Status, isRe
 	return nil
 }
 
-// withStatus lays ours over the resource's status, whose other fields are someone else's.
+// withStatus lays ours over the resource's status, whose other fields are someone else's. It decodes nothing, since a manifest can make that slow.
 func withStatus(resource *mirror.Object, next status.Status) ([]byte, error) {
-	decoded, err := resource.Unstructured()
+	ours, err := json.Marshal(next)
 	if err != nil {
 		return nil, err
 	}
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&next)
-	if err != nil {
-		return nil, err
+	fields, merged := gjson.ParseBytes(resource.JSON).Map(), gjson.ParseBytes(ours).Map()
+	for key, value := range fields["status"].Map() {
+		if _, isOurs := merged[key]; !isOurs && !slices.Contains(status.OptionalFields, key) {
+			merged[key] = value
+		}
 	}
-	merged, _ := decoded.Object["status"].(map[string]any)
-	if merged == nil {
-		merged = map[string]any{}
+	metadata := fields["metadata"].Map()
+	delete(metadata, "managedFields") // The API server keeps its own.
+	fields["metadata"], fields["status"] = objectOf(metadata), objectOf(merged)
+	return []byte(objectOf(fields).Raw), nil
+}
+
+func objectOf(fields map[string]gjson.Result) gjson.Result {
+	object := []byte("{")
+	for key, value := range fields {
+		object = append(append(append(gjson.AppendJSONString(object, key), ':'), value.Raw...), ',')
 	}
-	for _, field := range status.OptionalFields {
-		delete(merged, field)
-	}
-	maps.Copy(merged, fields)
-	decoded.Object["status"] = merged
-	return json.Marshal(decoded.Object)
+	return gjson.Result{Raw: string(append(bytes.TrimSuffix(object, []byte(",")), '}'))}
 }
