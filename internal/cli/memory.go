@@ -2,7 +2,9 @@ package cli
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/go-logr/logr"
@@ -33,12 +35,20 @@ func ownMemory(container int64, file *watches.File) (own int64, fits bool) {
 	return max(container-renders, container/2), renders <= container/2
 }
 
-// growthPercent is how much the heap grows between two collections, in place of Go's doubling. Most of it is mirrors that just lie there.
-const growthPercent = 40
+// headroom is how much a heap of middle size grows between two collections. A smaller one doubles, and a larger one grows by two fifths.
+const headroom = 9 << 20
 
-// paceCollector trades some CPU time for memory, unless GOGC says otherwise.
+// paceCollector has a large heap grow by two fifths before it is collected, in place of Go's doubling, unless GOGC says otherwise.
+// Most of a large heap is mirrors that just lie there, while a small one would be collected so often that it slowed every deploy.
 func paceCollector() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(growthPercent)
+	if os.Getenv("GOGC") != "" {
+		return
 	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(growthPercent(live[0].Value.Uint64()))
+	// Nothing refers to this, so the next collection calls again.
+	runtime.AddCleanup(new(*int), func(struct{}) { paceCollector() }, struct{}{})
 }
+
+func growthPercent(live uint64) int { return int(min(max(100*headroom/max(live, 1), 40), 100)) }

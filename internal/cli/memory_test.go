@@ -17,3 +17,11 @@ func TestOwnMemoryLeavesRoomForRenders(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyALargeHeapIsCollectedSooner(t *testing.T) {
+	for liveMiB, want := range map[uint64]int{0: 100, 9: 100, 12: 75, 18: 50, 4096: 40} {
+		if got := growthPercent(liveMiB << 20); got != want {
+			t.Errorf("a heap of %d MiB may grow by %d%%, want %d%%", liveMiB, got, want)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -40,6 +41,9 @@ func (a *arena) start(ctx context.Context, program, metricsFlag string, env []st
 			return nil, err
 		}
 	}
+	if program, err = a.unpack(program); err != nil {
+		return nil, err
+	}
 	port, err := cluster.FreePort()
 	if err != nil {
 		return nil, err
@@ -58,6 +62,16 @@ func (a *arena) start(ctx context.Context, program, metricsFlag string, env []st
 		}
 		return nil
 	})
+}
+
+// unpack returns a copy of a program, as the unpacking of an image makes one. How much of a binary the kernel maps at
+// each fault depends on how it was written: straight from the linker, the same one shows 10 MiB more as resident.
+func (a *arena) unpack(program string) (string, error) {
+	unpacked := a.Path(filepath.Base(program))
+	if _, err := os.Stat(unpacked); err == nil {
+		return unpacked, nil
+	}
+	return unpacked, exec.Command("cp", program, unpacked).Run()
 }
 
 // metric sums the series of a metric. It is zero if the operator does not answer.

@@ -150,16 +150,14 @@ func withStatus(resource *mirror.Object, next status.Status) ([]byte, error) {
 			merged[key] = value
 		}
 	}
-	metadata := fields["metadata"].Map()
-	delete(metadata, "managedFields") // The API server keeps its own.
-	fields["metadata"], fields["status"] = objectOf(metadata), objectOf(merged)
-	return []byte(objectOf(fields).Raw), nil
+	fields["status"] = gjson.Result{Raw: string(objectOf(merged))}
+	return objectOf(fields), nil
 }
 
-func objectOf(fields map[string]gjson.Result) gjson.Result {
+func objectOf(fields map[string]gjson.Result) []byte {
 	object := []byte("{")
 	for key, value := range fields {
 		object = append(append(append(gjson.AppendJSONString(object, key), ':'), value.Raw...), ',')
 	}
-	return gjson.Result{Raw: string(append(bytes.TrimSuffix(object, []byte(",")), '}'))}
+	return append(bytes.TrimSuffix(object, []byte(",")), '}')
 }

@@ -25,8 +25,8 @@ func TestStatusIsLaidOverWhatOthersWrote(t *testing.T) {
 		"fields of others":   {`,"status":{"phase":"Failed","deployedRelease":{},` + theirs + `}`, `{` + theirs + `,` + string(ours[1:])},
 	} {
 		var got, want map[string]any
-		written, err := withStatus(&mirror.Object{JSON: []byte(`{"metadata":{"name":"a","managedFields":[]},` + rest + c.before + `}`)}, next)
-		if err != nil || utiljson.Unmarshal(written, &got) != nil || utiljson.Unmarshal([]byte(`{"metadata":{"name":"a"},`+rest+`,"status":`+c.after+`}`), &want) != nil {
+		written, err := withStatus(&mirror.Object{JSON: []byte(`{` + rest + c.before + `}`)}, next)
+		if err != nil || utiljson.Unmarshal(written, &got) != nil || utiljson.Unmarshal([]byte(`{`+rest+`,"status":`+c.after+`}`), &want) != nil {
 			t.Fatalf("%s: wrote %s, error: %v", name, written, err)
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
