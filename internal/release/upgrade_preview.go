@@ -9,7 +9,7 @@ import (
 )
 
 // PreviewUpgrade renders a resource as the successor of the revision that is deployed, and returns that too, or nil. It needs the
-// previewer's APIs but no mirror, and writes nothing. The preview's secrets cover both revisions.
+// previewer's APIs, and writes nothing. The preview's secrets cover both revisions.
 func PreviewUpgrade(ctx context.Context, records record.Reader, previewer Previewer, desired Desired) (deployed *record.Revision, preview Preview, err error) {
 	body, reads, err := records.Deployed(ctx, desired.Identity.Release)
 	if err != nil {

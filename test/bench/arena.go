@@ -48,6 +48,8 @@ type arena struct {
 	kubeconfig string
 	// audited is how much of the audit log has been counted.
 	audited int64
+	// lastCounted names the first few of the requests that were counted last.
+	lastCounted []string
 }
 
 // inArena starts a control plane for the length of measure. It has no controller unless the options ask for some.
@@ -119,14 +121,17 @@ func (a *arena) takeRequests() (all, writes float64, err error) {
 	defer file.Close()
 	text, err := io.ReadAll(io.NewSectionReader(file, a.audited, math.MaxInt64-a.audited))
 	text = text[:bytes.LastIndexByte(text, '\n')+1]
-	a.audited += int64(len(text))
+	a.audited, a.lastCounted = a.audited+int64(len(text)), nil
 	for line := range bytes.Lines(text) {
-		var entry struct{ Verb, Stage string }
+		var entry struct{ Verb, Stage, RequestURI string }
 		if err := json.Unmarshal(line, &entry); err != nil {
 			return 0, 0, err
 		}
 		if entry.Verb == "watch" && entry.Stage != "ResponseStarted" {
 			continue
+		}
+		if all < 20 {
+			a.lastCounted = append(a.lastCounted, entry.Verb+" "+entry.RequestURI)
 		}
 		if all++; entry.Verb != "get" && entry.Verb != "list" && entry.Verb != "watch" {
 			writes++

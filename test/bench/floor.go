@@ -26,8 +26,14 @@ import (
 	"example.com/webapp-operator/internal/resource/desired"
 )
 
-// checkedUpgradeTime is a second floor. It shows how much of the distance to the first one no tuning of the operator could remove.
-const checkedUpgradeTime = "The same, with the edits and the dry runs (s)"
+// These second floors show how much of the distance to the first ones no tuning of the operator could remove.
+const (
+	createdInstallTime = "The same, with the resources' creation (s)"
+	checkedUpgradeTime = "The same, with the edits and the dry runs (s)"
+)
+
+// includedIn gives the row in which an operator's time has that work already.
+var includedIn = map[string]string{createdInstallTime: installTime, checkedUpgradeTime: upgradeTime}
 
 // The floor writes these versions in turn.
 const (
@@ -39,12 +45,15 @@ const (
 // floor times a process that makes only the writes of an install, and then of an upgrade. The resources
 // have their spec and everything is rendered before its clock starts, which no operator is granted.
 func (t *trial) floor(ctx context.Context) error {
+	began := time.Now()
 	if err := t.createAll(ctx); err != nil {
 		return err
 	}
+	creation := time.Since(began)
 	if err := t.runFloor(ctx, installed, installTime, installRequests); err != nil {
 		return err
 	}
+	t.figures[createdInstallTime] = creation.Seconds() + t.figures[installTime]
 	if err := t.editAll(ctx, upgraded); err != nil {
 		return err
 	}

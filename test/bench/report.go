@@ -56,8 +56,8 @@ func printComparison(o options, results map[string][]figures) {
 	printHead("SDK helm-operator", "Ours", "SDK / ours", "Floor", "Ours / floor", "Flux", "Last release")
 	for _, row := range rows {
 		stock, ours, floor := samplesOf(results["stock"], row), samplesOf(results["ours"], row), samplesOf(results["floor"], row)
-		if row == checkedUpgradeTime {
-			ours = samplesOf(results["ours"], upgradeTime) // Ours always includes the edits and the dry runs.
+		if same, isFloors := includedIn[row]; isFloors {
+			ours = samplesOf(results["ours"], same)
 		}
 		printRow(row, withSpread(stock), withSpread(ours), ratio(stock, ours), withSpread(floor), ratio(ours, floor),
 			withSpread(samplesOf(results["flux"], row)), withSpread(samplesOf(results["previous"], row)))

@@ -36,7 +36,7 @@ const (
 )
 
 var rows = []string{
-	installTime, upgradeTime, checkedUpgradeTime, installCPU, drainedCPU, upgradeCPU, installRequests, upgradeRequests,
+	installTime, createdInstallTime, upgradeTime, checkedUpgradeTime, installCPU, drainedCPU, upgradeCPU, installRequests, upgradeRequests,
 	idleRequests, idleCPU, driftTime, peakMemory, anonymousMemory, restartTime, restartRequests, restartWrites,
 }
 
@@ -154,6 +154,9 @@ func (t *trial) idling(ctx context.Context) error {
 	log.Print("  Idling")
 	cpu := t.operator.cpu()
 	requests, _, err := t.spent(ctx, t.idle)
+	for _, request := range t.lastCounted {
+		log.Print("    While idle: ", request)
+	}
 	t.figures[idleRequests] = requests / t.idle.Minutes()
 	t.figures[idleCPU] = t.cpuEach(cpu) / t.idle.Minutes()
 	return err

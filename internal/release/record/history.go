@@ -32,7 +32,7 @@ func Query() mirror.Query {
 
 // furtherGroupsOf lets a record be found by what its resource depends on, and by that resource's UID.
 func furtherGroupsOf(obj *mirror.Object) []string {
-	groups, uid := DependenciesOf(obj), types.UID(obj.Labels[annotation.OwnerLabel])
+	groups, uid := DependenciesOf(obj), ownerOf(obj)
 	// The SDK's records have only a reference.
 	if uid == "" && len(obj.OwnerReferences) > 0 {
 		uid = obj.OwnerReferences[0].UID
@@ -118,7 +118,7 @@ func (r *Record) IsLockOfHelm(owner manifest.Owner) bool {
 }
 
 func (r *Record) isClaimedBy(owner manifest.Owner) bool {
-	return r.Labels[annotation.OwnerLabel] == string(owner.UID) &&
+	return ownerOf(r) == owner.UID &&
 		reflect.DeepEqual(r.OwnerReferences, owner.References(r.OwnerReferences, !owner.Orphan))
 }
 
@@ -228,7 +228,7 @@ const (
 // Ownership says whose release this is.
 func (h History) Ownership(owner manifest.Owner) Ownership {
 	isOurs := func(r *Record) bool {
-		return r.Labels[annotation.OwnerLabel] == string(owner.UID) || owner.IsReferencedBy(r)
+		return ownerOf(r) == owner.UID || owner.IsReferencedBy(r)
 	}
 	switch latest := h.Latest(); {
 	case slices.ContainsFunc(h, isOurs):

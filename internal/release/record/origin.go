@@ -35,8 +35,8 @@ func (h History) Salt(owner manifest.Owner) string {
 	if salted := h.last(func(r *Record) bool { return r.Note != nil && r.Note.Salt != "" }); salted != nil {
 		return salted.Note.Salt
 	}
-	if labelled := h.last(func(r *Record) bool { return r.Labels[annotation.OwnerLabel] != "" }); labelled != nil {
-		return labelled.Labels[annotation.OwnerLabel]
+	if labelled := h.last(func(r *Record) bool { return ownerOf(r) != "" }); labelled != nil {
+		return string(ownerOf(labelled))
 	}
 	return string(owner.UID)
 }
