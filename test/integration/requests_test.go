@@ -69,12 +69,12 @@ func TestInstallsInABurstLookForConflictsWithoutRequests(t *testing.T) {
 	install := func() []harness.Request {
 		installs++
 		ref := w.deploy(fmt.Sprint("app", installs), values{"value": "a"}, fiveObjects)
-		w.AwaitEvents("Installed", installs)
 		w.operator.Pass(ref)
-		return w.operator.TakeRequests()
+		// Whether an install of a burst has an event depends on the burst's pace.
+		return slices.DeleteFunc(w.operator.TakeRequests(), func(r harness.Request) bool { return strings.Contains(r.Path, "/events") })
 	}
 	// A burst begins only after some installs, and on a busy machine it may end between two.
-	w.Eventually(func() error { return harness.Expect("the requests of an install", len(install()), 10) })
+	w.Eventually(func() error { return harness.Expect("the requests of an install", len(install()), 9) })
 	inBurst := w.operator.OpenWatches()
 
 	// One name is of an object without the chart's label, and one of another release's.

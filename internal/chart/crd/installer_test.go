@@ -237,6 +237,10 @@ func TestOutcomeThatHasExpiredIsRenewedOnlyForAnUntouchedCRD(t *testing.T) {
 	f.ensure(operator, def, false)
 
 	f.ensure(f.admin, f.define("{size: {type: integer}}"), true)
+	f.must(wait.PollUntilContextTimeout(f.Context(), pollInterval, establishTimeout, true, func(ctx context.Context) (bool, error) {
+		cached, err := operator.versions.Get(ctx, def.Name, metav1.GetOptions{ResourceVersion: "0"})
+		return err == nil && cached.ResourceVersion != last.(*outcome).version, err
+	}))
 	operator.definitions, last.(*outcome).expires = whole, time.Time{}
 	f.ensure(operator, def, true)
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -42,8 +43,8 @@ func start(ctx context.Context) (*process, error) {
 	}
 	p := &process{cmd: exec.Command(self, workerArgument)}
 	p.cmd.Args[0] = os.Args[0] // A binary that is called through a link may act by that name.
-	// One thread renders, and one watches the memory. Most of a small render's heap is what the libraries set up, which need not double.
-	p.cmd.Env, p.cmd.Stderr = append(os.Environ(), "GOMAXPROCS=2", "GOGC=60", "GOTRACEBACK=none"), &p.stderr
+	// Most of a small render's heap is what the libraries set up, which need not double. One thread renders, and one watches the memory.
+	p.cmd.Env, p.cmd.Stderr = slices.Concat([]string{"GOGC=60"}, os.Environ(), []string{"GOMAXPROCS=2", "GOTRACEBACK=none"}), &p.stderr
 	stdin, inErr := p.cmd.StdinPipe()
 	stdout, outErr := p.cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, p.cmd.Start()); err != nil {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestEqualStreamsShareAWatchUntilTheLastIsClosed(t *testing.T) {
@@ -57,6 +58,33 @@ func TestListIsStreamedOrElseRead(t *testing.T) {
 			t.Parallel()
 			stream := open(t, sourceOf(t, &mute{version: 50, streamed: func(w http.ResponseWriter) { fmt.Fprint(w, c.events) }}))
 			until(t, "the stream has version "+c.want, func() bool { return stream.Get("", "a") != nil && stream.Get("", "a").ResourceVersion == c.want })
+		})
+	}
+}
+
+func TestOnlyAServerThatDoesNotStreamIsNotAskedAgain(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		streamed     func(http.ResponseWriter)
+		isRemembered bool
+	}{
+		"it refuses the option": {nil, true},
+		"it ignores the option": {func(http.ResponseWriter) {}, true},
+		"the connection is cut": {func(w http.ResponseWriter) {
+			_ = http.NewResponseController(w).Flush() // Without it, the cut just comes sooner.
+			panic(http.ErrAbortHandler)
+		}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			source := sourceOf(t, &mute{version: 50, streamed: c.streamed})
+			if !c.isRemembered {
+				source.MaxSilence = time.Hour
+			}
+			open(t, source)
+			if _, isRemembered := source.unstreamed.Load(things); isRemembered != c.isRemembered {
+				t.Errorf("whether the server is taken not to stream is %t", isRemembered)
+			}
 		})
 	}
 }

@@ -3,6 +3,7 @@ package mirror
 import (
 	"context"
 	"errors"
+	"io"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,7 +15,7 @@ import (
 // streamPatience is how long a streamed list may deliver nothing. A server that does not know the option never says that the list has ended.
 const streamPatience = 10 * time.Second
 
-var errNotStreamed = errors.New("the list was not streamed to its end")
+var errNotStreamed = errors.New("the API server does not stream lists")
 
 // streamList asks for the list as the first events of a watch, which Kubernetes allows by default from 1.34 on. That takes one request
 // in place of one for each page and one for the watch, and neither side holds a page in memory. It returns the watch too, still open.
@@ -34,6 +35,10 @@ func (l *listWatch) streamList(ctx context.Context) (_ *metainternal.List, _ wat
 	events = stopping{events, cancel}
 	list, err := l.collect(events, func() { silence.Reset(patience) })
 	if err != nil {
+		// Only silence speaks against the server. A connection that was cut does not.
+		if ctx.Err() != nil {
+			err = errNotStreamed
+		}
 		events.Stop()
 	}
 	return list, events, err
@@ -61,7 +66,7 @@ func (l *listWatch) collect(events watch.Interface, onEvent func()) (*metaintern
 			return list, nil
 		}
 	}
-	return nil, errNotStreamed
+	return nil, io.ErrUnexpectedEOF
 }
 
 // stopping is a watch that ends its context when it is stopped.

@@ -270,7 +270,10 @@ func (r *Runner) CleanUp(ctx context.Context) {
 		if err != nil {
 			return
 		}
-		_ = r.awaitGone(ctx, s, deleted) // It only keeps Helm's order.
+		// A rollback may be due, which must not wait out the timeout of one object after another.
+		if err := r.awaitGone(ctx, s, deleted); err != nil && ctx.Err() == nil {
+			return
+		}
 	}
 }
 

@@ -98,6 +98,7 @@ func (e events) deployed(s subject, run *runningStep, revision *record.Revision)
 		}
 		return
 	case !e.deploys.take(s.resource.Namespace):
+		return
 	case run.action == record.Install:
 		e.tell(s, "Installed", fmt.Sprintf("Installed revision %d", revision.Number))
 	default:
