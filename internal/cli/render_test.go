@@ -93,6 +93,7 @@ func TestRender(t *testing.T) {
 			args: "-f -", stdin: "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\n---\n" + shop + "spec: {image: nginx}",
 			out: []string{"kind: Deployment"}, notes: []string{"stdin: Secret db is passed over"},
 		},
+		"only kinds that the watches file lacks": {args: "-f apps/a.yaml --watches-file notes.yaml", notes: []string{"WebApp good is passed over"}},
 		"every fault, and the good resources too": {
 			args: "-f apps -f gone.yaml", out: []string{`name: "good"`},
 			errors: []string{"apps/b.yaml: WebApp bad: spec.prot: Forbidden: unknown field", "apps/b.yaml: WebApp bad: spec.replicas: Invalid value: 0: must be at least 1: to run no pods, set spec.stopped", "gone.yaml"},

@@ -47,7 +47,7 @@ func run(ctx context.Context, operator string, once bool) (err error) {
 	if once {
 		return nil
 	}
-	fmt.Printf(`The cluster stays up until Ctrl-C. In another terminal:
+	fmt.Printf(`The cluster stays up until Ctrl-C. Its pods are simulated, so logs and run do not work. In another terminal:
 
   export KUBECONFIG=%q PATH="%s:%s:$PATH"
   kubectl webapp status app-01

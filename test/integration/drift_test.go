@@ -53,6 +53,25 @@ stringData: {key: ours}`)
 	w.expect("the repairs counted", w.operator.Metric("helm_operator_drift_repairs_total"), 9)
 }
 
+func TestReplacedChildIsTakenBackUnlessAnotherReleaseHasIt(t *testing.T) {
+	w := newWorld(t)
+	free := w.deploy("free", values{"value": "ours"}, configMapTemplate)
+	claimed := w.deploy("claimed", values{"value": "ours"}, configMapTemplate)
+	w.operator.Kill()
+	w.Delete(configMap("free"))
+	w.Delete(configMap("claimed"))
+	w.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: free}, data: {value: theirs}}")
+	w.helmDeploy("other", nil, "{apiVersion: v1, kind: ConfigMap, metadata: {name: claimed}, data: {value: theirs}}")
+	w.operator.Start()
+
+	w.AwaitField(configMap("free"), "data.value", "ours")
+	w.AwaitReason(claimed, status.NameConflict, "ConfigMap claimed")
+	w.Delete(free)
+	w.Delete(claimed)
+	w.AwaitGone(free, claimed, configMap("free"))
+	w.expectField(configMap("claimed"), "data.value", "theirs")
+}
+
 func TestAddedContainerIsLeft(t *testing.T) {
 	w := newWorld(t)
 	ref := w.deploy("app", nil, deploymentTemplate)

@@ -100,6 +100,23 @@ func TestConflictIsFoundBeforeAnyHookOrObjectIsMade(t *testing.T) {
 	w.expectField(job("app-hook"), "metadata.name", "")
 }
 
+// The hook holds open the gap between the check and the create, which a watch that is behind also leaves.
+func TestNameThatIsTakenAfterTheCheckFailsTheRevisionAndHarmsNothing(t *testing.T) {
+	w := newWorld(t)
+	ref := w.create("app", values{"value": "ours", "manual": true}, hookTemplate("pre-install"), configMapTemplate)
+	w.startHook("app")
+	w.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {value: theirs}}")
+	w.endHook(0)
+	w.AwaitReason(ref, status.NameConflict, "ConfigMap app")
+	w.operator.Restart()
+	w.operator.Pass(ref)
+	w.expect("the history", w.History("app"), "1:failed")
+	w.Delete(ref)
+	w.AwaitGone(ref)
+	w.expectField(configMap("app"), "data.value", "theirs")
+	w.expectField(configMap("app"), "metadata.ownerReferences", "")
+}
+
 func TestHelmCLIIsLeftToFinishAndThenCorrected(t *testing.T) {
 	w := newWorld(t)
 	templates := []string{hookTemplate("pre-upgrade"), configMapTemplate}
