@@ -66,6 +66,8 @@ func run(ctx context.Context, flags *runFlags) error {
 	}
 	// The API server's priority and fairness does the limiting, and the user agent names the field manager.
 	restConfig.QPS, restConfig.UserAgent = -1, child.FieldManager+"/"+version.Version
+	// Kubernetes' own controllers do the same. The large answers are mostly records, which are compressed already.
+	restConfig.DisableCompression = true
 	options := flags.managerOptions()
 	var fence *lease.Fence
 	if flags.leaderElect {
