@@ -129,13 +129,27 @@ func upgradeTo(t *testing.T, catalog *catalog, next bundle, home, apps string) {
 	catalog.publish(t, next)
 	bed.Await(t, home, "csv", "{.items[*].spec.version} {.items[*].status.phase}", next.version+" Succeeded")
 	// The new chart makes a new revision, by which time a restart would have begun.
-	bed.Await(t, apps, "webapp/"+fullSample, "{.status.deployedRelease.revision} {.status.phase}", fmt.Sprintf("%d Running", revision+1))
+	awaitOneDeployAfter(t, apps, revision)
 	requireSame(t, before, identity(t, apps))
 	// It came by way of the default Fleet, which has the old chart to go back to. Its soak is cut short.
 	bed.Await(t, home, "fleet/webapp", "{.status.phase} {.status.current.name} {.status.plan.restarts} {.status.waves[0].healthy}", "Rolling webapp 0 1")
 	bed.Kubectl(t, "patch", "fleet", "-n", home, "webapp", "--type=merge", "-p", `{"spec": {"soak": "0s"}}`)
 	bed.Await(t, home, "fleet/webapp", "{.status.phase}", "Current")
 	bed.Kubectl(t, "patch", "fleet", "-n", home, "webapp", "--type=merge", "-p", `{"spec": {"soak": "5m"}}`)
+}
+
+// awaitOneDeployAfter allows for failed revisions on the way: OLM may replace the new operator's pod once more, in the middle of its upgrade.
+func awaitOneDeployAfter(t *testing.T, apps string, revision int) {
+	t.Helper()
+	later := fmt.Sprintf("owner=helm,name=%s,version>%d,status in (deployed,superseded)", fullSample, revision)
+	testbed.Eventually(t, func() error {
+		deploys := bed.Kubectl(t, "get", "secrets", "-n", apps, "-l", later, "-o", "jsonpath={.items[*].metadata.labels.version}")
+		shown := bed.Kubectl(t, "get", "webapp", "-n", apps, fullSample, "-o", "jsonpath={.status.deployedRelease.revision} {.status.phase}")
+		if shown != deploys+" Running" {
+			return fmt.Errorf("the revisions deployed after %d are %q, and the WebApp shows %q", revision, deploys, shown)
+		}
+		return nil
+	})
 }
 
 // testAddedField upgrades to a release whose CRD and chart have the new field "alias".
