@@ -237,10 +237,11 @@ func TestOutcomeThatHasExpiredIsRenewedOnlyForAnUntouchedCRD(t *testing.T) {
 	f.ensure(operator, def, false)
 
 	f.ensure(f.admin, f.define("{size: {type: integer}}"), true)
-	f.must(wait.PollUntilContextTimeout(f.Context(), pollInterval, establishTimeout, true, func(ctx context.Context) (bool, error) {
+	f.await(func(ctx context.Context) bool {
 		cached, err := operator.versions.Get(ctx, def.Name, metav1.GetOptions{ResourceVersion: "0"})
-		return err == nil && cached.ResourceVersion != last.(*outcome).version, err
-	}))
+		f.must(err)
+		return cached.ResourceVersion != last.(*outcome).version
+	})
 	operator.definitions, last.(*outcome).expires = whole, time.Time{}
 	f.ensure(operator, def, true)
 }
